@@ -1,0 +1,100 @@
+// Package cli is the fieldnote command: one file for each command, each a thin layer over the host.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes that scripts depend on.
+const (
+	exitFailed       = 1
+	exitUsage        = 2
+	exitNothingFound = 3
+	exitInterrupted  = 130
+)
+
+// An exitError ends the program with its own code. Without an err, all has been said already.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.err) }
+func (e exitError) Unwrap() error { return e.err }
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// app is what every command shares: the streams and the global flags.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	project      string
+	trustProject bool
+	profile      string
+	json         bool
+}
+
+// commands is filled by each command's file.
+var commands []func(*app) *cobra.Command
+
+// Main runs the command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root, began := a.root(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	err := root.ExecuteContext(ctx)
+	exit := exitError{exitFailed, err}
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case !began:
+		exit = exitError{exitUsage, fmt.Errorf("%w; see fieldnote --help", err)}
+	default:
+		errors.As(err, &exit)
+	}
+	if exit.err != nil {
+		fmt.Fprintln(a.stderr, "fieldnote:", exit.err)
+	}
+	return exit.code
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "fieldnote",
+		Short:         "Deep research on your own machine, with the passage behind every sentence",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.project, "project", "", "the project's `folder` (default: the nearest with a harness.yml, else your data folder)")
+	flags.BoolVar(&a.trustProject, "trust-project", false, "approve the keys, packages, scripts and addresses that this project brings")
+	flags.StringVar(&a.profile, "models", "", "the models' `profile`: auto, starter, starter-vision, standard or large")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
+	return root
+}
+
+// printJSON prints v on one line.
+func (a *app) printJSON(v any) error {
+	out := json.NewEncoder(a.stdout)
+	out.SetEscapeHTML(false)
+	return out.Encode(v)
+}
