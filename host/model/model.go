@@ -11,6 +11,12 @@ import (
 // The branch is left as it was before the operation.
 var ErrNoRoom = errors.New("no room left in the model's context")
 
+// ErrPruned means that a branch was used after Prune, or after its model was closed.
+var ErrPruned = errors.New("the branch has been pruned")
+
+// ErrBlind means that a message holds an image and the model cannot see.
+var ErrBlind = errors.New("this model cannot see images; use the starter-vision or standard profile")
+
 // A Model hands out branches. It is safe for concurrent use.
 type Model interface {
 	Info() Info

@@ -1,0 +1,84 @@
+package model
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Prose gathers a reply's text piece by piece, and applies the request's Stop, Until and OnToken.
+// What OnToken hears adds up to what End returns: a piece that may begin a stop is held back.
+type Prose struct {
+	req  Request
+	text []byte
+	sent int
+	last Token // carries the measures of what is held back
+}
+
+// NewProse starts a reply with the request's Prefix.
+func NewProse(req Request) *Prose {
+	p := &Prose{req: req, text: []byte(req.Prefix)}
+	p.send(len(p.text))
+	return p
+}
+
+// Add takes the next piece, which may hold part of a character, and reports whether the reply has ended.
+func (p *Prose) Add(t Token) (ended bool) {
+	p.text, p.last = append(p.text, t.Text...), t
+	fresh, cut := string(p.text[p.sent:]), -1
+	for _, stop := range p.req.Stop {
+		if i := strings.Index(fresh, stop); stop != "" && i >= 0 && (cut < 0 || i < cut) {
+			cut = i
+		}
+	}
+	if cut >= 0 {
+		p.text = p.text[:p.sent+cut]
+		return true
+	}
+	whole := len(p.text) - brokenTail(p.text)
+	p.send(min(whole, len(p.text)-p.openStop(fresh)))
+	return p.req.Until != nil && p.req.Until(string(p.text[:whole]))
+}
+
+// End releases what was held back, and returns the whole text.
+func (p *Prose) End() string {
+	p.text = p.text[:len(p.text)-brokenTail(p.text)]
+	p.send(len(p.text))
+	return strings.ToValidUTF8(string(p.text), "")
+}
+
+func (p *Prose) send(end int) {
+	if end <= p.sent {
+		return
+	}
+	t := p.last
+	t.Text, p.sent = strings.ToValidUTF8(string(p.text[p.sent:end]), ""), end
+	if p.req.OnToken != nil && t.Text != "" {
+		p.req.OnToken(t)
+	}
+}
+
+// openStop is the length of the longest end of text that begins a stop.
+func (p *Prose) openStop(text string) int {
+	longest := 0
+	for _, stop := range p.req.Stop {
+		for n := min(len(stop)-1, len(text)); n > longest; n-- {
+			if strings.HasSuffix(text, stop[:n]) {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
+
+// brokenTail is the length of an unfinished character at the end of text.
+func brokenTail(text []byte) int {
+	for n := 1; n < utf8.UTFMax && n <= len(text); n++ {
+		if tail := text[len(text)-n:]; utf8.RuneStart(tail[0]) {
+			if utf8.FullRune(tail) {
+				return 0
+			}
+			return n
+		}
+	}
+	return 0
+}
