@@ -1,0 +1,31 @@
+// Package prose turns bytes into text, and text into passages.
+package prose
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode returns data as UTF-8 with LF line ends. contentType may be empty.
+func Decode(data []byte, contentType string) string {
+	// The library judges by the first 1,024 bytes only. ISO-2022 is valid UTF-8 too, but has escapes.
+	if utf8.Valid(data) && !bytes.Contains(data, []byte("\x1b$")) {
+		contentType = "text/plain; charset=utf-8"
+	}
+	encoding, _, _ := charset.DetermineEncoding(data, contentType)
+	text, _ := encoding.NewDecoder().Bytes(data) // a decoder replaces bad bytes; it does not fail
+	return lineEnds.Replace(strings.TrimPrefix(string(text), "\ufeff"))
+}
+
+// Digest names a version of a source, in the form of sdk.Passage.Digest.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
