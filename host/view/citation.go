@@ -1,0 +1,141 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/clipperhouse/uax29/v2/sentences"
+
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// A Citation is one chip. Evidence is nil if the number names none: the chip is still shown, and leads nowhere.
+type Citation struct {
+	N        int
+	Evidence *protocol.Evidence
+	sentence protocol.Sentence
+}
+
+// A Passage is a quotation, split around the part that bears a sentence out.
+type Passage struct{ Before, Support, After string }
+
+// Passage is the source's own words. The record names the support within the first citation only;
+// for the others it is the quotation's sentence that has most in common with the brief's.
+func (c Citation) Passage() Passage {
+	quote, support := c.Evidence.Quote, c.sentence.Support
+	if support == "" || !strings.Contains(quote, support) {
+		support = closest(quote, c.sentence.Text)
+	}
+	if support == "" {
+		return Passage{Before: quote}
+	}
+	before, after, _ := strings.Cut(quote, support)
+	return Passage{before, support, after}
+}
+
+// closest compares runs of characters, not words, so that it serves scripts without spaces too.
+func closest(quote, claim string) string {
+	const run, atLeast = 4, 3
+	claim = strings.ToLower(claim)
+	best, most := "", atLeast-1
+	for each := sentences.FromString(quote); each.Next(); {
+		letters, shared := []rune(strings.ToLower(each.Value())), 0
+		for i := range max(0, len(letters)-run+1) {
+			if strings.Contains(claim, string(letters[i:i+run])) {
+				shared++
+			}
+		}
+		if shared > most {
+			best, most = strings.TrimSpace(each.Value()), shared
+		}
+	}
+	return best
+}
+
+// Standing says what the citation check made of the sentence.
+func (c Citation) Standing() string {
+	switch {
+	case c.Evidence == nil:
+		return "This citation names no passage in the record."
+	case c.sentence.Check == protocol.Quoted:
+		return "Quoted word for word"
+	case c.sentence.Check == protocol.Checked:
+		return "Checked against the source"
+	}
+	return "Unchecked: compare it yourself"
+}
+
+// Link is the address of evidence on the web. Nothing else becomes a link, as a source chooses its own addresses.
+func Link(e protocol.Evidence) string {
+	u, err := url.Parse(e.URI)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return ""
+	}
+	return u.String()
+}
+
+// Place says where evidence is from: a site, a file or an attachment.
+func Place(e protocol.Evidence) string {
+	u, err := url.Parse(e.URI)
+	switch {
+	case err != nil:
+	case u.Scheme == "attachment":
+		return "Attachment"
+	case u.Scheme == "file":
+		return path.Base(u.Path)
+	case Link(e) != "":
+		return strings.TrimPrefix(u.Hostname(), "www.")
+	}
+	return e.Source
+}
+
+// Where is the place with its page, and the brief that it was found through.
+func Where(e protocol.Evidence) string {
+	where := Place(e)
+	if e.Page > 0 {
+		where += fmt.Sprintf(" · page %d", e.Page)
+	}
+	if e.Via != "" {
+		where += " · through an earlier brief"
+	}
+	return where
+}
+
+// Name is what to call the source of evidence.
+func Name(e protocol.Evidence) string { return cmp.Or(e.Title, Place(e)) }
+
+// A Card is one cited page, file or attachment, with all the evidence taken from it.
+type Card struct {
+	protocol.Evidence
+	Citations []Citation
+}
+
+// Cards groups evidence by its source, in order of first citation.
+func Cards(record *protocol.Record) []Card {
+	citing := map[int]protocol.Sentence{}
+	for _, s := range record.Sentences {
+		for _, n := range s.Citations {
+			if _, ok := citing[n]; !ok {
+				citing[n] = s
+			}
+		}
+	}
+	var cards []Card
+	index := map[string]int{}
+	for i, e := range record.Evidence {
+		whole, _, _ := strings.Cut(e.URI, "#")
+		if strings.HasPrefix(whole, "attachment:") {
+			whole, _, _ = strings.Cut(whole, "/page/")
+		}
+		if _, ok := index[whole]; !ok {
+			index[whole] = len(cards)
+			cards = append(cards, Card{Evidence: e})
+		}
+		card := &cards[index[whole]]
+		card.Citations = append(card.Citations, Citation{e.N, &record.Evidence[i], citing[e.N]})
+	}
+	return cards
+}

@@ -1,0 +1,126 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// Reviewing reports whether the outline waits for the reader.
+func (r *Run) Reviewing() bool {
+	return r.Moment == Frame && r.Ask.Review && !r.Outline.Drafting && r.Question == nil
+}
+
+// Waiting reports whether the run stands still until the reader does something.
+func (r *Run) Waiting() bool { return r.Held || r.Question != nil || r.Reviewing() }
+
+// Status is the run bar's few words. It changes seldom, as a screen reader says each change aloud.
+func (s State) Status() string {
+	run := s.Live()
+	switch {
+	case run == nil:
+		return ""
+	case run.Held:
+		return "Held"
+	case s.Loading != nil:
+		return "Waiting for the models"
+	case run.Question != nil:
+		return "A question for you"
+	case run.Reviewing():
+		return "The outline is ready"
+	case run.Moment == Frame && len(run.Outline.Lines) > 0:
+		return "Drafting the outline"
+	case run.Moment == Frame:
+		return "Looking through the sources"
+	case run.Moment == Settle:
+		return "Settling"
+	case len(run.Inquiries) < 2:
+		return "Researching"
+	}
+	done := 0
+	for _, q := range run.Inquiries {
+		if q.Section != nil {
+			done++
+		}
+	}
+	return fmt.Sprintf("Writing · %d of %d lines done", done, len(run.Inquiries))
+}
+
+// Active reports whether an inquiry has begun and not finished.
+func (q Inquiry) Active() bool {
+	return q.Section == nil && len(q.Activities)+len(q.Steps)+len(q.Draft)+len(q.Thinking) > 0
+}
+
+// Doing is an inquiry's row: its verb, or how it ended.
+func (q Inquiry) Doing(now time.Time) string {
+	switch {
+	case q.Section != nil:
+		return Outcome(q.Section.Status, q.Section.Reason)
+	case len(q.Activities) > 0:
+		return q.Activities[len(q.Activities)-1].Words(now)
+	case q.Active():
+		return "Working"
+	}
+	return "Waiting its turn"
+}
+
+// Did is a step's verb.
+func Did(step protocol.Step) string {
+	switch {
+	case strings.Contains(step.Tool, "search"):
+		return "Searched"
+	case strings.Contains(step.Tool, "read"), strings.Contains(step.Tool, "fetch"):
+		return "Read"
+	}
+	return "Called"
+}
+
+// Result says what came of a step. One that was blocked or failed never reads as having found nothing.
+func Result(step protocol.Step) string {
+	switch {
+	case step.Blocked != "":
+		return "blocked: " + step.Blocked
+	case step.Error != "":
+		return "failed: " + step.Error
+	case step.Found == 0:
+		return "no results"
+	}
+	return fmt.Sprintf("kept %d of %s", step.Admitted, Count(step.Found, "passage"))
+}
+
+// Byline is the quiet line under a running brief's title.
+func (r *Run) Byline() []string {
+	return []string{date(r.At), Title(r.Outline.Shape), Title(r.Ask.Depth), strings.Join(r.Ask.Sources, ", ")}
+}
+
+// Byline is the quiet line under a finished brief's title.
+func Byline(r *protocol.Record) []string {
+	took := time.Duration(r.Stats.Seconds * float64(time.Second))
+	return []string{date(r.Created), Title(r.Shape), Count(len(Cards(r)), "source"), Duration(took)}
+}
+
+func date(t time.Time) string { return t.Local().Format("2 January 2006") }
+
+// Caution reports whether a mark is a reason for care, and not just a fact about the brief.
+func Caution(mark protocol.Mark) bool { return mark.Kind != protocol.MarkModel }
+
+// About says what a shape does.
+func About(shape protocol.Shape) string {
+	switch shape {
+	case protocol.ShapeSurvey:
+		return "An outline of independent lines, side by side"
+	case protocol.ShapeInvestigate:
+		return "Lines in turn, each building on the last"
+	}
+	return "One inquiry, straight to an answer"
+}
+
+// Amount says how far a download has come.
+func Amount(l *protocol.Loading) string {
+	if l.Total <= 0 {
+		return ""
+	}
+	return Bytes(l.Done) + " of " + Bytes(l.Total)
+}
