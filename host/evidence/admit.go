@@ -1,0 +1,295 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// An Item is admitted evidence: what the model is shown, under a handle, and what a sentence may cite.
+type Item struct {
+	protocol.Evidence
+	Handle string
+	Step   int
+	Public bool
+	// Attended is set for evidence that the branch has read already, so it is not shown again.
+	Attended bool
+}
+
+// Plain is the item's quote as the model reads it.
+func (it Item) Plain() string { return text.Plain(it.Quote) }
+
+// A sentence is the unit of admission.
+type sentence struct {
+	text.Span
+	of       *passage
+	index    int
+	plain    string
+	stems    text.Set
+	score    float64
+	scored   bool
+	admitted bool
+}
+
+func (c *passage) split() {
+	for i, span := range text.Sentences(c.Text) {
+		plain := text.Plain(span.In(c.Text))
+		c.sentences = append(c.sentences, &sentence{Span: span, of: c, index: i, plain: plain, stems: text.Stems(plain)})
+	}
+}
+
+// closest gives the passage's opening sentence and those with most of terms, in reading order.
+func (c *passage) closest(terms []string, fits func(chosen []*sentence) bool) []*sentence {
+	order := slices.Clone(c.sentences)
+	slices.SortStableFunc(order[min(1, len(order)):], func(a, b *sentence) int {
+		return cmp.Compare(b.stems.Share(terms), a.stems.Share(terms))
+	})
+	n := len(order)
+	for n > 2 && !fits(order[:n]) {
+		n--
+	}
+	slices.SortFunc(order[:n], func(a, b *sentence) int { return a.index - b.index })
+	return order[:n]
+}
+
+// gist shortens a long passage for the reranker, whose time goes with length.
+func (c *passage) gist(terms []string) string {
+	return join(c.closest(terms, func(chosen []*sentence) bool { return len(join(chosen)) <= T.Gist }))
+}
+
+func join(sentences []*sentence) string {
+	parts := make([]string, len(sentences))
+	for i, s := range sentences {
+		parts[i] = s.plain
+	}
+	return strings.Join(parts, " ")
+}
+
+// A Budget bounds one admission.
+type Budget struct {
+	Tokens   int
+	Passages int
+	Count    func(string) int
+}
+
+// Admit takes the best sentences that are not yet in, within the budget. Neighbours become one item.
+func (p *Pool) Admit(ctx context.Context, b Budget) ([]Item, error) {
+	if !p.OnTopic() {
+		return nil, nil
+	}
+	passages := p.worthReading(b.Passages)
+	open, err := p.scoreSentences(ctx, passages)
+	if err != nil {
+		return nil, err
+	}
+	chosen := p.choose(open, passages, b)
+	var items []Item
+	for _, c := range passages {
+		for _, run := range runs(c, chosen) {
+			items = append(items, p.Hold(c.item(run[0], run[len(run)-1])))
+		}
+	}
+	return items, nil
+}
+
+// Hold adds evidence that comes from elsewhere, such as a picture or an earlier answer, and gives it its handle.
+func (p *Pool) Hold(it Item) Item {
+	it.Handle = "E" + strconv.Itoa(len(p.admitted)+1)
+	p.admitted = append(p.admitted, it)
+	return it
+}
+
+// Admitted gives all that the inquiry may cite.
+func (p *Pool) Admitted() []Item { return p.admitted }
+
+func (p *Pool) worthReading(most int) []*passage {
+	var passages []*passage
+	for _, c := range p.found {
+		unread := slices.ContainsFunc(c.sentences, func(s *sentence) bool { return !s.admitted && !p.Claims.has(s.plain) })
+		near := c.worth >= p.found[0].worth-T.Gap && c.worth >= p.Reranker.Floor()
+		if unread && (near || c.batch.Asked) && len(passages) < most {
+			passages = append(passages, c)
+		}
+	}
+	return passages
+}
+
+// scoreSentences returns the sentences that could be admitted, each with its score.
+func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sentence, error) {
+	var open []*sentence
+	byQuery := map[string][]*sentence{}
+	for _, c := range passages {
+		for _, s := range c.closest(text.Terms(c.query), func(chosen []*sentence) bool { return len(chosen) <= T.PerPassage }) {
+			if !s.admitted {
+				open = append(open, s)
+			}
+			if !s.scored {
+				byQuery[c.query] = append(byQuery[c.query], s)
+			}
+		}
+	}
+	for query, sentences := range byQuery {
+		texts := make([]string, len(sentences))
+		for i, s := range sentences {
+			texts[i] = s.of.heading() + ". " + s.plain
+		}
+		scores, err := p.score(ctx, query, texts)
+		if err != nil {
+			return nil, err
+		}
+		for i, s := range sentences {
+			s.score, s.scored = scores[i], true
+		}
+	}
+	return open, nil
+}
+
+// choose fills the budget greedily. Each sentence is valued for what it adds to those already chosen.
+func (p *Pool) choose(open []*sentence, passages []*passage, b Budget) map[*sentence]bool {
+	chosen := map[*sentence]bool{}
+	wanted := text.Terms(p.Query)
+	total := float64(max(1, len(wanted)))
+	worth := func(s *sentence) float64 {
+		w := s.merit(p.Query, passages) + T.SentAdds*s.stems.Share(wanted)*float64(len(wanted))/total
+		if !slices.ContainsFunc(s.of.sentences, func(o *sentence) bool { return chosen[o] }) {
+			w += T.SentOpening
+		}
+		return w
+	}
+	var top float64
+	for left := b.Tokens; len(open) > 0 && left > 0; {
+		best := slices.MaxFunc(open, func(x, y *sentence) int { return cmp.Compare(worth(x), worth(y)) })
+		open = slices.DeleteFunc(open, func(s *sentence) bool { return s == best })
+		if len(chosen) == 0 {
+			top = worth(best)
+		}
+		unit := best.withContext()
+		cost := b.Count(join(unit))
+		if len(chosen) > 0 && (cost > left || worth(best) < top-T.SentGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best.plain) {
+			continue
+		}
+		for _, s := range unit {
+			if s == best || p.Claims.take(s.plain) {
+				s.admitted, chosen[s] = true, true
+			}
+		}
+		left -= cost
+		wanted = slices.DeleteFunc(wanted, func(term string) bool { return best.stems[term] })
+	}
+	return chosen
+}
+
+var (
+	asksNumber = regexp.MustCompile(`(?i)^when\b|\b(how (many|much|old|long|far|tall|high|large|big)|(what|which) (year|date|day|decade|century|percentage)|population|when\?)`)
+	// leansBack opens a sentence that cannot be read without the one before it.
+	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
+)
+
+func (s *sentence) merit(query string, passages []*passage) float64 {
+	merit := (1-T.SentPassage)*s.score + T.SentPassage*s.of.worth - T.SentLength*float64(len(s.plain))/100
+	if s.index == 0 {
+		merit += T.SentFirst
+	}
+	if asksNumber.MatchString(query) && strings.ContainsAny(s.plain, "0123456789") {
+		merit += T.SentKind
+	}
+	key := " " + text.Key(s.plain)
+	if slices.ContainsFunc(passages, func(o *passage) bool { return o.subject != s.of.subject && o.about(key) }) {
+		merit += T.SentLink
+	}
+	return merit
+}
+
+func (s *sentence) withContext() []*sentence {
+	if s.index > 0 && leansBack.MatchString(s.plain) {
+		if before := s.of.sentences[s.index-1]; !before.admitted {
+			return []*sentence{before, s}
+		}
+	}
+	return []*sentence{s}
+}
+
+// runs groups a passage's chosen sentences into unbroken stretches.
+func runs(c *passage, chosen map[*sentence]bool) [][]*sentence {
+	var runs [][]*sentence
+	for i, s := range c.sentences {
+		switch {
+		case !chosen[s]:
+		case i > 0 && chosen[c.sentences[i-1]]:
+			runs[len(runs)-1] = append(runs[len(runs)-1], s)
+		default:
+			runs = append(runs, []*sentence{s})
+		}
+	}
+	return runs
+}
+
+func (c *passage) item(first, last *sentence) Item {
+	return Item{Step: c.batch.Step, Public: c.Public, Evidence: protocol.Evidence{
+		Source: c.batch.Source, Title: c.Title, URI: c.URI, Page: c.Page, Quote: c.Text[first.Start:last.End],
+		Read: c.read, Digest: c.Digest, Via: c.Via, Authors: c.Authors, Year: c.Year, DOI: c.DOI,
+	}}
+}
+
+// Top gives the best n passages, each trimmed to the one stretch that holds its best sentences.
+func (p *Pool) Top(ctx context.Context, n int) ([]protocol.Evidence, error) {
+	const keep = 3 // sentences
+	if !p.OnTopic() {
+		return nil, nil
+	}
+	passages := slices.DeleteFunc(slices.Clone(p.found), func(c *passage) bool { return len(c.sentences) == 0 })
+	passages = passages[:min(n, len(passages))]
+	long := slices.DeleteFunc(slices.Clone(passages), func(c *passage) bool { return len(c.sentences) <= keep })
+	if _, err := p.scoreSentences(ctx, long); err != nil {
+		return nil, err
+	}
+	top := make([]protocol.Evidence, len(passages))
+	for i, c := range passages {
+		best := slices.Clone(c.sentences)
+		if len(best) > keep {
+			best = slices.DeleteFunc(best, func(s *sentence) bool { return !s.scored })
+			slices.SortStableFunc(best, func(a, b *sentence) int { return cmp.Compare(b.merit(p.Query, passages), a.merit(p.Query, passages)) })
+			best = best[:min(keep, len(best))]
+			slices.SortFunc(best, func(a, b *sentence) int { return a.index - b.index })
+		}
+		top[i] = c.item(best[0], best[len(best)-1]).Evidence
+		top[i].N, top[i].Score = i+1, c.worth
+		if i > 0 {
+			top[i].Score = min(c.worth, top[i-1].Score) // a passage is worth no more than those that it builds on
+		}
+	}
+	return top, nil
+}
+
+// Claims records which sentences the inquiries of one brief have taken, so that each section has its own evidence.
+type Claims struct{ taken sync.Map }
+
+// Take claims every sentence of a quote.
+func (c *Claims) Take(quote string) {
+	for _, s := range text.Sentences(quote) {
+		c.take(text.Plain(s.In(quote)))
+	}
+}
+
+func (c *Claims) take(plain string) bool {
+	if c == nil {
+		return true
+	}
+	_, taken := c.taken.LoadOrStore(text.Key(plain), true)
+	return !taken
+}
+
+func (c *Claims) has(plain string) bool {
+	if c == nil {
+		return false
+	}
+	_, taken := c.taken.Load(text.Key(plain))
+	return taken
+}

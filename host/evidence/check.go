@@ -1,0 +1,273 @@
+// Package evidence decides which passages enter an inquiry, and checks each sentence against what it cites.
+package evidence
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+)
+
+// leastOverlap is the share of a sentence's content words that its evidence must hold.
+// It gave the best balanced accuracy on the tuning half of verify-wice.
+const leastOverlap = 0.6
+
+// A Verdict is what the citation check made of one sentence.
+type Verdict struct {
+	Supported bool
+	// Score is the share of content words found, halved for each fault.
+	Score  float64
+	Faults []string
+	// Beyond is set for a sentence with no invented fact that the check still cannot judge: a translation, a sum or a comparison.
+	Beyond bool
+}
+
+// Check looks in quotes for what a claim states. Names and words may also stand in the quotes' titles; numbers may not.
+// It finds invented facts, not bad reasoning.
+func Check(claim, quotes, titles string) Verdict {
+	src := newSource(quotes, titles)
+	verdict := Verdict{Supported: true, Score: 1}
+	sentences := text.Sentences(claim)
+	if len(sentences) == 0 {
+		return Verdict{Faults: []string{"it has no words"}}
+	}
+	for _, s := range sentences {
+		v := src.check(text.Plain(s.In(claim)))
+		verdict.Beyond = (verdict.Supported || verdict.Beyond) && (v.Beyond || verdict.Beyond && v.Supported)
+		verdict.Supported = verdict.Supported && v.Supported
+		verdict.Score = min(verdict.Score, v.Score)
+		verdict.Faults = append(verdict.Faults, v.Faults...)
+	}
+	return verdict
+}
+
+// A source is evidence, read once for checking.
+type source struct {
+	text      string
+	key       string
+	sentences [][]text.Word
+	stems     text.Set
+	forms     text.Set
+	numbers   text.Set
+}
+
+func newSource(quotes, titles string) source {
+	src := source{text: quotes, stems: text.Set{}, forms: text.Set{}, numbers: text.Set{}}
+	for _, s := range text.Sentences(quotes) {
+		plain := text.Plain(s.In(quotes))
+		words := text.Words(plain)
+		src.key += text.Key(plain)
+		src.sentences = append(src.sentences, words)
+		for _, w := range words {
+			src.numbers[w.Stem] = src.numbers[w.Stem] || w.Number
+		}
+	}
+	src.key = " " + src.key + text.Key(titles)
+	for _, w := range slices.Concat(append(src.sentences, text.Words(titles))...) {
+		src.stems[w.Stem], src.forms[nameForm(w)] = true, true
+	}
+	return src
+}
+
+func (src source) check(claim string) Verdict {
+	words := text.Words(claim)
+	terms := text.Terms(claim)
+	overlap := src.stems.Share(terms)
+	numbers := src.missingNumbers(words)
+	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.negation(words))
+	if overlap < leastOverlap {
+		faults = append(faults, "too few of its words are in the evidence")
+	}
+	derived := reckoning.MatchString(claim) && len(faults) == 0 && !slices.ContainsFunc(numbers, src.underivable)
+	for _, n := range numbers {
+		faults = append(faults, fmt.Sprintf("the evidence lacks the number %s", n.In(claim)))
+	}
+	v := Verdict{Score: overlap / float64(int(1)<<min(len(faults), 16)), Faults: faults}
+	switch {
+	case len(faults) == 0 && !src.compares(claim):
+		v.Supported = true
+	case len(faults) == 0:
+		v.Beyond, v.Faults = true, []string{"it makes a comparison that the evidence does not state"}
+	case derived:
+		v.Beyond = true
+	case overlap < leastOverlap && len(numbers) == 0 && len(terms) > 2:
+		v.Beyond = text.Language(claim) != text.Language(src.text)
+	}
+	return v
+}
+
+func (src source) missingNumbers(words []text.Word) []text.Word {
+	var missing []text.Word
+	for i, w := range words {
+		// In "one of the best" and "no one", nothing is counted.
+		pronoun := w.Form == "one" && (i+1 == len(words) || words[i+1].Function || i > 0 && words[i-1].Negation)
+		if w.Number && !pronoun && !src.numbers[w.Stem] {
+			missing = append(missing, w)
+		}
+	}
+	return missing
+}
+
+var months = strings.Fields("january february march april may june july august september october november december")
+
+// nameForm lets a name be plural and a month be short, and nothing else: Austria is not Australia.
+func nameForm(w text.Word) string {
+	if len(w.Form) == 3 || w.Form == "sept" {
+		if i := slices.IndexFunc(months, func(m string) bool { return strings.HasPrefix(m, w.Form) }); i >= 0 {
+			return months[i]
+		}
+	}
+	if first := []rune(w.Form); len(first) > 0 && first[0] >= 'а' && first[0] <= 'я' {
+		return w.Stem // Russian inflects its names
+	}
+	return strings.TrimSuffix(w.Form, "s")
+}
+
+func (src source) missingNames(claim string, words []text.Word) []string {
+	var faults []string
+	for i, w := range words {
+		if text.IsName(words, i) && !src.forms[nameForm(w)] && (i > 0 || !src.stems[w.Stem]) {
+			faults = append(faults, fmt.Sprintf("the evidence lacks the name %s", w.In(claim)))
+		}
+	}
+	return faults
+}
+
+// literal matches what must occur word for word: quotations, addresses, and numbers in Chinese characters.
+var literal = regexp.MustCompile(`"[^"]+"|“[^”]+”|„[^“”]+[“”]|«[^»]+»|「[^」]+」|(?:https?://|www\.)\S+|[零〇一二三四五六七八九十百千万萬亿億两]{2,}`)
+
+func (src source) missingLiterals(claim string) []string {
+	var faults []string
+	for _, quoted := range literal.FindAllString(claim, -1) {
+		if !strings.Contains(src.key, " "+text.Key(quoted)) {
+			faults = append(faults, fmt.Sprintf("the evidence lacks the words %s", quoted))
+		}
+	}
+	return faults
+}
+
+// swapped finds a number or name that the evidence has, but in another place, while a different one stands between the same neighbours.
+func (src source) swapped(claim string, words []text.Word) []string {
+	var faults []string
+	for i, w := range words {
+		if !w.Number && !text.IsName(words, i) {
+			continue
+		}
+		own, rival := 0, 0
+		for _, sentence := range src.sentences {
+			for j, other := range sentence {
+				if fit := sharedNeighbours(words, i, sentence, j); other.Stem == w.Stem {
+					own = max(own, fit)
+				} else if other.Number == w.Number && (w.Number || text.IsName(sentence, j)) {
+					rival = max(rival, fit)
+				}
+			}
+		}
+		if src.stems[w.Stem] && rival >= 4 && rival > own+1 {
+			faults = append(faults, fmt.Sprintf("the evidence has something else where the sentence has %s", w.In(claim)))
+		}
+	}
+	return faults
+}
+
+// sharedNeighbours counts the words that agree on both sides of two places, up to the first that differs.
+func sharedNeighbours(a []text.Word, i int, b []text.Word, j int) int {
+	const reach = 8
+	shared := 0
+	for _, step := range []int{-1, 1} {
+		x, y := i+step, j+step
+		for n := 0; n < reach && x >= 0 && y >= 0 && x < len(a) && y < len(b) && a[x].Stem == b[y].Stem; n++ {
+			shared, x, y = shared+1, x+step, y+step
+		}
+	}
+	return shared
+}
+
+// negation compares a claim with the sentence of the evidence that it is closest to.
+func (src source) negation(claim []text.Word) []string {
+	stems := text.Set{}
+	for _, w := range claim {
+		stems[w.Stem] = stems[w.Stem] || !w.Function
+	}
+	var closest []text.Word
+	most := 0
+	for _, sentence := range src.sentences {
+		shared := 0
+		for _, w := range sentence {
+			if stems[w.Stem] {
+				shared++
+			}
+		}
+		if shared > most {
+			closest, most = sentence, shared
+		}
+	}
+	ours, theirs := negated(claim), negated(closest)
+	for _, stem := range ours {
+		stated := slices.ContainsFunc(src.sentences, func(s []text.Word) bool { return slices.Contains(negated(s), stem) })
+		affirmed := slices.ContainsFunc(closest, func(w text.Word) bool { return w.Stem == stem })
+		if !stated && (len(theirs) == 0 || affirmed) {
+			return []string{"it adds a negation"}
+		}
+	}
+	for _, stem := range theirs {
+		if stems[stem] && !slices.Contains(ours, stem) && (len(ours) < len(theirs)) {
+			return []string{"it drops a negation"}
+		}
+	}
+	return nil
+}
+
+// negated gives the first content word after each negation, or the last before one that ends the sentence.
+func negated(words []text.Word) []string {
+	var stems []string
+	content := func(w text.Word) bool { return !w.Function && !w.Negation }
+	for i, w := range words {
+		rest := words[i+1:]
+		if !w.Negation || len(rest) > 0 && (rest[0].Form == "only" || rest[0].Negation || w.Form == "no" && w.Capital && rest[0].Number) {
+			continue
+		}
+		if j := slices.IndexFunc(rest, content); j >= 0 {
+			stems = append(stems, rest[j].Stem)
+			continue
+		}
+		for _, before := range slices.Backward(words[:i]) {
+			if content(before) {
+				stems = append(stems, before.Stem)
+				break
+			}
+		}
+	}
+	return stems
+}
+
+var (
+	comparison = regexp.MustCompile(`(?i)\b(\pL+er|more|less)\s(?:\pL+\s){0,2}than\s+[^\d\s$€£]|\b(older|younger|earlier|larger|smaller|taller|longer)[.,]`)
+	reckoning  = regexp.MustCompile(`(?i)\b(total|together|combined|sum|difference|apart|than|later|earlier|older|younger|lasted|aged?)\b`)
+)
+
+// compares reports whether claim ranks things in words that the evidence does not use.
+func (src source) compares(claim string) bool {
+	m := comparison.FindStringSubmatch(claim)
+	return m != nil && !strings.Contains(src.key, " "+strings.ToLower(m[1]+m[2])+" ")
+}
+
+// underivable reports that n is neither the sum nor the difference of two numbers in the evidence.
+func (src source) underivable(n text.Word) bool {
+	want, err := strconv.ParseFloat(n.Stem, 64)
+	for stem, number := range src.numbers {
+		have, bad := strconv.ParseFloat(stem, 64)
+		if err != nil || bad != nil || !number {
+			continue
+		}
+		for _, other := range []float64{want - have, want + have} {
+			if src.numbers[strconv.FormatFloat(other, 'g', 15, 64)] {
+				return false
+			}
+		}
+	}
+	return true
+}

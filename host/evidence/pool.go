@@ -1,0 +1,160 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+	"github.com/fieldnote-go/fieldnote/host/rerank"
+	"github.com/fieldnote-go/fieldnote/sdk"
+)
+
+// A Pool gathers what one inquiry has found, and admits the best of it. One goroutine uses it at a time.
+type Pool struct {
+	Reranker rerank.Reranker
+	// Query is what the inquiry is after.
+	Query string
+	// Claims keeps two inquiries from admitting the same sentence. It may be nil.
+	Claims *Claims
+
+	found    []*passage
+	admitted []Item
+}
+
+// A Batch is what one tool call returned.
+type Batch struct {
+	Step     int // the caller's number for the call
+	Source   string
+	Public   bool
+	Passages []sdk.Passage // best first
+	// Asked is set when the passages were asked for by name, so they count whatever the reranker says.
+	Asked bool
+}
+
+// A passage is a candidate for admission.
+type passage struct {
+	sdk.Passage
+	batch     Batch
+	read      time.Time
+	place     int // in its batch, from 0
+	stems     text.Set
+	key       string
+	subject   string // the key of its title
+	score     float64
+	worth     float64 // the score, with what it adds to the passages above it
+	query     string  // what it was scored against
+	sentences []*sentence
+}
+
+func newPassage(p sdk.Passage, b Batch, place int) *passage {
+	title, _, _ := strings.Cut(p.Title, " (")
+	c := &passage{Passage: p, batch: b, read: time.Now().UTC().Truncate(time.Second), place: place,
+		stems: text.Stems(p.Title, p.Section, p.Text), key: " " + text.Key(p.Text), subject: " " + text.Key(title)}
+	c.Public = p.Public || b.Public
+	return c
+}
+
+// heading gives a passage its subject, which its own words often leave out.
+func (c *passage) heading() string {
+	return strings.Trim(c.Title+": "+c.Section, ": ")
+}
+
+// Add narrows batches to at most most new passages and scores them. Each is scored against
+// every query, and gets the mean. It returns how many it scored of each batch's step.
+func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...string) (map[int]int, error) {
+	fresh := p.narrow(batches, most)
+	texts := make([]string, len(fresh))
+	scored := map[int]int{}
+	for i, c := range fresh {
+		c.split()
+		c.query = queries[0]
+		texts[i] = c.heading() + ". " + c.gist(text.Terms(c.query))
+		scored[c.batch.Step]++
+	}
+	for _, query := range queries {
+		scores, err := p.score(ctx, query, texts)
+		if err != nil {
+			return nil, err
+		}
+		for i, c := range fresh {
+			c.score += scores[i] / float64(len(queries))
+		}
+	}
+	p.found = append(p.found, fresh...)
+	p.rank()
+	return scored, nil
+}
+
+// narrow picks the passages worth the reranker's time: by their source's order, and by what they would add.
+func (p *Pool) narrow(batches []Batch, most int) []*passage {
+	seen := map[string]*passage{}
+	for _, c := range p.found {
+		seen[c.key] = nil
+	}
+	var fresh []*passage
+	for _, b := range batches {
+		for place, found := range b.Passages {
+			c := newPassage(found, b, place)
+			twin, known := seen[c.key]
+			switch {
+			case twin != nil:
+				twin.place = min(twin.place, place)
+			case !known && c.key != " ":
+				seen[c.key] = c
+				fresh = append(fresh, c)
+			}
+		}
+	}
+	best := p.found[:min(len(p.found), T.Anchors)]
+	asked := newAsking(p.Query)
+	for _, c := range fresh {
+		c.worth = T.NarrowPlace*-math.Log1p(float64(c.place)) + asked.gain(c, best)
+	}
+	slices.SortStableFunc(fresh, byWorth)
+	return fresh[:min(len(fresh), most)]
+}
+
+func byWorth(a, b *passage) int { return cmp.Compare(b.worth, a.worth) }
+
+// score falls back on word coverage, put on the reranker's scale, for a language that the reranker does not know.
+func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float64, error) {
+	if len(texts) == 0 {
+		return nil, nil
+	}
+	if p.Reranker.Knows(query) {
+		return p.Reranker.Score(ctx, query, texts)
+	}
+	terms := text.Terms(query)
+	scores := make([]float64, len(texts))
+	for i, t := range texts {
+		scores[i] = p.Reranker.Floor() + T.CoverScale*(text.Stems(t).Share(terms)-T.LeastCover)
+	}
+	return scores, nil
+}
+
+// OnTopic reports whether anything found is good enough to write from.
+func (p *Pool) OnTopic() bool {
+	return slices.ContainsFunc(p.found, func(c *passage) bool { return c.batch.Asked || c.score >= p.Reranker.Floor() })
+}
+
+// Best gives the passages found so far that are on topic, best first.
+func (p *Pool) Best() []Hit {
+	var hits []Hit
+	for _, c := range p.found {
+		if c.batch.Asked || c.score >= p.Reranker.Floor() {
+			hits = append(hits, Hit{c.Passage, c.batch.Source, c.score})
+		}
+	}
+	return hits
+}
+
+// A Hit is a whole passage with its score.
+type Hit struct {
+	sdk.Passage
+	Source string
+	Score  float64
+}

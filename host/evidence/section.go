@@ -1,0 +1,135 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// A Text is checked sentences with the evidence that they cite, numbered in order of first use.
+type Text struct {
+	Sentences []protocol.Sentence `json:"sentences"`
+	Evidence  []protocol.Evidence `json:"evidence"`
+}
+
+// Add appends a sentence that cites the given evidence, unless the text already says it.
+func (t *Text) Add(s protocol.Sentence, cites ...protocol.Evidence) bool {
+	if t.says(s.Text) {
+		return false
+	}
+	s.Citations = t.Number(cites...)
+	t.Sentences = append(t.Sentences, s)
+	return true
+}
+
+// Number gives each piece of evidence its number in this text, adding those that are new.
+func (t *Text) Number(cites ...protocol.Evidence) []int {
+	var numbers []int
+	for _, e := range cites {
+		i := slices.IndexFunc(t.Evidence, func(o protocol.Evidence) bool {
+			return o.URI == e.URI && o.Quote == e.Quote && o.Media == e.Media
+		})
+		if i < 0 {
+			i, e.N = len(t.Evidence), len(t.Evidence)+1
+			t.Evidence = append(t.Evidence, e)
+		}
+		if !slices.Contains(numbers, i+1) {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
+}
+
+// Cited gives the evidence that one of the text's sentences cites.
+func (t Text) Cited(s protocol.Sentence) []protocol.Evidence {
+	var cites []protocol.Evidence
+	for _, n := range s.Citations {
+		cites = append(cites, t.Evidence[n-1])
+	}
+	return cites
+}
+
+// Append carries a section over under a heading, without what the text already says. It returns the section as renumbered.
+func (t *Text) Append(heading string, section Text) []protocol.Sentence {
+	start := len(t.Sentences)
+	block := protocol.Paragraph
+	for _, s := range section.Sentences {
+		if s.Heading != "" {
+			heading = s.Heading
+		}
+		if s.Block != "" {
+			block = s.Block
+		}
+		s.Heading, s.Block = heading, block
+		if t.Add(s, section.Cited(s)...) {
+			heading, block = "", ""
+		}
+	}
+	return t.Sentences[start:]
+}
+
+// Quote appends the sentences of items in their sources' own words, as a new paragraph, until the text has about most words.
+func (t *Text) Quote(items []Item, most int) {
+	block := protocol.Paragraph
+	for _, it := range items {
+		for _, span := range text.Sentences(it.Quote) {
+			if t.Words() >= most {
+				return
+			}
+			if t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
+				block = ""
+			}
+		}
+	}
+}
+
+func quoted(support string, block protocol.Block) protocol.Sentence {
+	return protocol.Sentence{Text: text.Plain(support), Check: protocol.Quoted, Support: support, Block: block}
+}
+
+// Words counts the text's words.
+func (t Text) Words() int {
+	n := 0
+	for _, s := range t.Sentences {
+		n += len(text.Words(s.Text))
+	}
+	return n
+}
+
+// says reports whether one sentence already holds nearly all of another: its words, and every number, name and negation.
+func (t Text) says(sentence string) bool {
+	const nearlyAll = 0.85
+	terms, facts := text.Terms(sentence), factsOf(sentence)
+	return slices.ContainsFunc(t.Sentences, func(s protocol.Sentence) bool {
+		stems := text.Stems(s.Text)
+		if stems.Share(terms) < nearlyAll {
+			return text.Key(s.Text) == text.Key(sentence)
+		}
+		hard := slices.Concat(facts.numbers, facts.names)
+		return (len(hard) == 0 || stems.Share(hard) == 1) && factsOf(s.Text).negations == facts.negations
+	})
+}
+
+type facts struct {
+	numbers, names, rest []string
+	negations            int
+}
+
+func factsOf(sentence string) facts {
+	var f facts
+	for _, w := range text.Words(sentence) {
+		switch {
+		case w.Negation:
+			f.negations++
+		case w.Function:
+		case w.Number:
+			f.numbers = append(f.numbers, w.Stem)
+		case w.Capital:
+			f.names = append(f.names, w.Stem)
+		default:
+			f.rest = append(f.rest, w.Stem)
+		}
+	}
+	return f
+}

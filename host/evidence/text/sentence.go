@@ -1,0 +1,112 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/clipperhouse/uax29/v2/sentences"
+)
+
+// longestSentence is where text without sentence ends, such as a log or a table, is cut all the same.
+const longestSentence = 600
+
+var (
+	// blockStart opens a line that is not the wrapped rest of the line before.
+	blockStart = regexp.MustCompile("^\\s*(?:[-*+•>]\\s+|\\d{1,3}[.)]\\s+|#{1,6}\\s+|\\||```|~~~)")
+	// rule is a line with nothing to read: a fence, a table's divider or a break.
+	rule = regexp.MustCompile("^\\s*(?:(?:```|~~~).*|[-=|:*_\\s]*)$")
+	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.
+	abbreviation = regexp.MustCompile(`(?:^|[\s(."“-])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Ste|Mt|Ft|Jr|Sr|Gen|Lt|Col|Sgt|Capt|Maj|Adm|Rev|Hon|Gov|Sen|Rep|` +
+		`No|Nos|Nr|Op|Vol|Fig|Figs|Eq|Sec|Ch|Bros|Co|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|ca?|b|d|e\.g|i\.e|al|approx|lit|pp?|bzw|z\.\s?B)\.$`)
+	ordinal = regexp.MustCompile(`(?:^|\s)\d{1,2}\.$`)
+)
+
+// Sentences finds the sentences of plain text or Markdown. A wrapped line is not an end; a list item or table row is.
+func Sentences(text string) []Span {
+	var spans []Span
+	block := Span{}
+	flush := func(next int) {
+		spans = appendSentences(spans, text, block)
+		block = Span{next, next}
+	}
+	at := 0
+	for line := range strings.Lines(text) {
+		end := at + len(line)
+		marker := blockStart.FindString(line)
+		switch {
+		case rule.MatchString(strings.TrimSpace(line)):
+			flush(end)
+		case strings.Contains(marker, "#"):
+			flush(end)
+		case strings.Contains(marker, "|"):
+			flush(end)
+			spans = appendTrimmed(spans, text, Span{at, end})
+		case marker != "":
+			flush(at + len(marker))
+		}
+		block.End, at = end, end
+	}
+	flush(at)
+	return spans
+}
+
+func appendSentences(spans []Span, text string, block Span) []Span {
+	unwrapped := strings.NewReplacer("\n", " ", "\r", " ").Replace(block.In(text))
+	start := 0
+	for parts := sentences.FromString(unwrapped); parts.Next(); {
+		if end := parts.End(); end == len(unwrapped) || endsSentence(unwrapped[start:end], unwrapped[end:]) {
+			spans = appendTrimmed(spans, text, Span{block.Start + start, block.Start + end})
+			start = end
+		}
+	}
+	return spans
+}
+
+func endsSentence(before, after string) bool {
+	if len(before) > longestSentence {
+		return true
+	}
+	next, _ := utf8.DecodeRuneInString(after)
+	trimmed := strings.TrimRightFunc(before, unicode.IsSpace)
+	tail := trimmed[max(0, len(trimmed)-12):]
+	switch {
+	case strings.ContainsAny(tail, "。！？"):
+		return true
+	case trimmed == before, unicode.IsLower(next) && !strings.HasSuffix(tail, "."), next == '(':
+		return false
+	case ordinal.MatchString(tail):
+		return Language(trimmed) != "German"
+	}
+	return !abbreviation.MatchString(tail) && strings.Count(before, "(") <= strings.Count(before, ")")
+}
+
+func appendTrimmed(spans []Span, text string, s Span) []Span {
+	s.End = s.Start + len(strings.TrimRightFunc(s.In(text), unicode.IsSpace))
+	s.Start = s.End - len(strings.TrimLeftFunc(s.In(text), unicode.IsSpace))
+	for s.End-s.Start > longestSentence {
+		cut := s.Start + len(Clip(s.In(text), longestSentence))
+		spans = appendTrimmed(spans, text, Span{s.Start, cut})
+		s.Start = s.End - len(strings.TrimLeftFunc(text[cut:s.End], unicode.IsSpace))
+	}
+	if strings.ContainsFunc(s.In(text), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		spans = append(spans, s)
+	}
+	return spans
+}
+
+// Clip keeps at most size bytes of text, ending between words where it can and never inside a character.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	if space := strings.LastIndexAny(text[:size], " \n"); space > size/2 {
+		return text[:space]
+	}
+	cut := size
+	for cut > size-utf8.UTFMax && cut > 1 && !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	return text[:cut]
+}
