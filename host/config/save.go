@@ -1,0 +1,127 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/fieldnote-go/fieldnote/host/durable"
+)
+
+const lockFile = ".harness.lock"
+
+// OnSave has f called after each save, with the value as saved, secret or not. It must not save.
+func (c *Config) OnSave(f func(Value) error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.onSave = append(c.onSave, f)
+}
+
+// Save checks a value, written as on the command line, and keeps it in harness.json. Empty text removes the saved
+// value. The environment and flags still override it.
+func (c *Config) Save(key, text string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.now.Load()
+	v, ok := now.lookup(key)
+	if !ok {
+		return now.unknown(key)
+	}
+	var value any
+	if text != "" {
+		var err error
+		if value, err = v.parse(text); err != nil {
+			return invalid{fmt.Errorf("%s %w", key, err)}
+		}
+	}
+	if err := c.store(key, value); err != nil {
+		return fmt.Errorf("save %s: %w", key, err)
+	}
+	// Only this key is taken up: whatever else has entered the file since Load has not been approved.
+	in := now.inputs
+	var err error
+	if in.saved, err = in.saved.with(key, value); err != nil {
+		return err
+	}
+	if err := c.apply(in); err != nil {
+		return err
+	}
+	if v.Value, v.From = value, FromSaved; value != nil && v.Type == Path {
+		v.Value = resolve(c.dir, text)
+	}
+	for _, f := range c.onSave {
+		err = errors.Join(err, f(v))
+	}
+	return err
+}
+
+// store changes one key of the file as it now is, under a lock, so that two hosts lose none of each other's saves.
+func (c *Config) store(key string, value any) error {
+	lock := flock.New(filepath.Join(c.dir, lockFile))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	f, err := readFile(filepath.Join(c.dir, SavedFile), FromSaved)
+	if err != nil {
+		return err
+	}
+	if f, err = f.with(key, value); err != nil {
+		return err
+	}
+	if err := ignore(c.dir, SavedFile, lockFile); err != nil {
+		return err
+	}
+	return durable.WriteFile(f.path, []byte(f.text), 0o600)
+}
+
+// with returns a copy of harness.json with one key set, or removed if value is nil.
+func (f *file) with(key string, value any) (*file, error) {
+	fresh, err := parseFile(f.path, f.layer, f.text)
+	if err != nil {
+		return nil, err
+	}
+	tree := fresh.tree
+	if tree == nil {
+		tree = map[string]any{}
+	}
+	tree["format"] = savedFormat
+	if remove(tree, key); value != nil {
+		put(tree, key, value)
+	}
+	data, err := json.MarshalIndent(tree, "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	return parseFile(f.path, f.layer, string(data)+"\n")
+}
+
+// ignore adds the names that are missing to the project's .gitignore.
+func ignore(dir string, names ...string) error {
+	path := filepath.Join(dir, ".gitignore")
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text, listed := string(data), strings.Fields(string(data))
+	for _, name := range names {
+		if slices.Contains(listed, name) || slices.Contains(listed, "/"+name) {
+			continue
+		}
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		text += "/" + name + "\n"
+	}
+	if text == string(data) {
+		return nil
+	}
+	return durable.WriteFile(path, []byte(text), 0o644)
+}
