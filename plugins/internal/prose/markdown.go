@@ -19,18 +19,23 @@ const longestHeading = 300
 func Markdown(text string) (title string, passages []sdk.Passage) {
 	title, at := frontMatter(text)
 	m := markdown{splitter: splitter{text: text}, title: title}
-	for line := range strings.Lines(text[at:]) {
-		m.read(line, at)
-		at += len(line)
-	}
-	m.endParagraph()
-	return m.title, m.passages
+	passages = m.split(at)
+	return m.title, passages
 }
 
 type markdown struct {
 	splitter
 	title string
 	fence string // what closes the open code block
+}
+
+func (m *markdown) split(at int) []sdk.Passage {
+	for line := range strings.Lines(m.text[at:]) {
+		m.read(line, at)
+		at += len(line)
+	}
+	m.endParagraph()
+	return m.passages
 }
 
 func (m *markdown) read(line string, at int) {

@@ -1,0 +1,131 @@
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
+	"github.com/fieldnote-go/fieldnote/sdk"
+)
+
+// The largest files that are read, in bytes.
+const (
+	largestText     = 64 << 20
+	largestDocument = 256 << 20
+)
+
+// A kind names a format in the corpus's status.
+type kind string
+
+const (
+	markdownKind kind = "Markdown"
+	textKind     kind = "text"
+	briefKind    kind = "brief"
+)
+
+// kindOf is empty for what is not a document. It knows some formats that the reader does not,
+// so that they are named as skipped.
+func kindOf(name string) kind {
+	switch ext := strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")); ext {
+	case "md", "markdown", "mdx", "mdown", "qmd", "rmd":
+		return markdownKind
+	case "txt", "text", "rst", "adoc", "org", "tex":
+		return textKind
+	case "html", "htm", "xhtml":
+		return "HTML"
+	case "pdf", "epub", "docx", "pptx", "xlsx", "csv", "tsv",
+		"doc", "ppt", "xls", "odt", "odp", "ods", "rtf":
+		return kind(strings.ToUpper(ext))
+	}
+	if strings.EqualFold(path.Base(name), "readme") {
+		return textKind
+	}
+	return ""
+}
+
+// contents are what an item puts in the index.
+type contents struct {
+	passages []sdk.Passage
+	// context has more words that each passage is found by. Only briefs have it.
+	context []string
+	notes   []string
+}
+
+func readItem(ctx context.Context, root *os.Root, it item) (contents, error) {
+	if it.kind == briefKind {
+		return readBrief(root, it.name)
+	}
+	read, limit := readDocument, int64(largestDocument)
+	if it.kind == markdownKind || it.kind == textKind {
+		read, limit = readText, largestText
+	}
+	data, err := readAtMost(root, it.name, limit)
+	if err != nil {
+		return contents{}, err
+	}
+	title, c, err := read(ctx, it, data)
+	base := path.Base(it.name)
+	title = cmp.Or(title, strings.TrimSuffix(base, path.Ext(base)))
+	uri, digest := fileURI(filepath.Join(root.Name(), it.name)), prose.Digest(data)
+	for i := range c.passages {
+		p := &c.passages[i]
+		p.Title, p.URI, p.Digest = title, uri, digest
+	}
+	return c, err
+}
+
+func readText(_ context.Context, it item, data []byte) (title string, c contents, err error) {
+	text := prose.Decode(data, "")
+	switch {
+	case strings.ContainsRune(text, 0):
+		err = errors.New("it is not text; save it as UTF-8")
+	case it.kind == markdownKind:
+		title, c.passages = prose.Markdown(text)
+	default:
+		c.passages = prose.Plain(text)
+	}
+	return title, c, err
+}
+
+func readDocument(ctx context.Context, it item, data []byte) (title string, c contents, err error) {
+	doc, err := sdk.Extract(ctx, sdk.File{Name: path.Base(it.name), Data: data})
+	if err != nil {
+		return "", c, err
+	}
+	title, c.passages = prose.Pages(doc)
+	if len(c.passages) == 0 {
+		return "", c, errors.New(cmp.Or(strings.Join(doc.Notes, "; "), "it has no text"))
+	}
+	c.notes = doc.Notes
+	return title, c, nil
+}
+
+func readAtMost(root *os.Root, name string, limit int64) ([]byte, error) {
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > limit {
+		return nil, fmt.Errorf("it is larger than %d MB; split it", limit>>20)
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
+}
+
+func fileURI(name string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(name), "/")}).String()
+}
