@@ -36,8 +36,7 @@ type Config struct {
 	dir string
 	now atomic.Pointer[state]
 
-	mu     sync.Mutex // held to replace now
-	onSave []func(Value) error
+	mu sync.Mutex // held to replace now
 }
 
 // Load reads a project's settings. Keys under abilities wait to be checked until DeclareAbilities.
@@ -179,22 +178,6 @@ func (c *Config) List() []Value {
 
 // Settings returns every declaration.
 func (c *Config) Settings() []Setting { return slices.Clone(c.now.Load().settings) }
-
-// Brought returns the values in the project's files that need approval if this user did not put them there: those
-// declared so, paths that leave the project, and all of harness.json. Secrets are in the clear; print with String.
-func (c *Config) Brought() []Value {
-	now := c.now.Load()
-	var brought []Value
-	for _, key := range slices.Sorted(maps.Keys(now.values)) {
-		v := now.values[key]
-		// Even a default path can leave the project, by a link that came with it.
-		outside := v.Type == Path && v.Value != nil && leaves(c.dir, v.Value.(string))
-		if v.From == FromSaved || v.From == FromProject && (v.Approve || outside) || v.From == FromDefault && outside {
-			brought = append(brought, v)
-		}
-	}
-	return brought
-}
 
 // ErrInvalid is matched by errors about a key or value that the caller gave.
 var ErrInvalid = errors.New("invalid setting")

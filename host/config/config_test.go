@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -49,6 +51,9 @@ var abilities = map[string][]sdk.Setting{
 
 func project(t testing.TB, files ...string) string {
 	t.Helper()
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(name, t.TempDir())
+	}
 	dir := t.TempDir()
 	for i := 0; i < len(files); i += 2 {
 		must(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))
@@ -185,7 +190,7 @@ func TestSecretsAreNeverInTheSharedFileNorShown(t *testing.T) {
 			t.Error("List shows the secret")
 		}
 	}
-	equal(t, fmt.Sprint(c.Brought()), "["+config.Hidden+"]")
+	equal(t, c.Brought(), []approval.Item{{Kind: "setting", Name: "abilities.web.key", Value: approval.Digest([]byte(secret))}})
 	ignored, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
 	equal(t, strings.Fields(string(ignored))[:2], []string{"notes", "/harness.json"})
 }
@@ -215,9 +220,9 @@ func TestBroughtListsWhatCanRunCodeOrMoveData(t *testing.T) {
 	dir := project(t, "harness.yml", sample, "harness.json", `{"settle": "rewrite"}`)
 	keys := func() (keys []string) {
 		for _, v := range load(t, dir, "FIELDNOTE_MODEL_LLM_BASE_URL=http://127.0.0.1:1").Brought() {
-			keys = append(keys, v.Key)
+			keys = append(keys, v.Name)
 		}
-		return keys
+		return slices.Sorted(slices.Values(keys))
 	}
 	equal(t, keys(), strings.Fields("abilities.web.allowHosts abilities.web.providers abilities.web.searxng model.llm.path settle"))
 	if err := os.Symlink(t.TempDir(), filepath.Join(dir, "reports")); err != nil {
@@ -226,6 +231,17 @@ func TestBroughtListsWhatCanRunCodeOrMoveData(t *testing.T) {
 	if got := keys(); got[0] != "abilities.corpus.corpusPath" || got[len(got)-1] != "sources.outputDir" {
 		t.Errorf("a link out of the project needs no approval: %v", got)
 	}
+}
+
+func TestASaveApprovesItselfAndNothingElse(t *testing.T) {
+	dir := project(t, "harness.json", `{"abilities": {"web": {"searxng": "http://127.0.0.1:1"}}}`)
+	c := load(t, dir)
+	for key, text := range map[string]string{"abilities.corpus.corpusPath": "../notes", "abilities.web.allowHosts": "a, b", "attachments.context": ".30", "abilities.web.key": "k"} {
+		must(t, c.Save(key, text))
+	}
+	pending, err := approval.Pending(dir, load(t, dir).Brought())
+	must(t, err)
+	equal(t, pending, []approval.Item{{Kind: "setting", Name: "abilities.web.searxng", Value: "http://127.0.0.1:1"}})
 }
 
 func TestAnEmbedderDeclaresKeys(t *testing.T) {

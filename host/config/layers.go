@@ -75,6 +75,7 @@ type state struct {
 	inputs
 	settings []Setting
 	values   map[string]Value
+	taken    []Value // from every layer, overridden or not
 }
 
 func (in inputs) resolve() (*state, error) {
@@ -155,7 +156,7 @@ func (s *state) take(key string, raw any, from Layer) error {
 		value = resolve(base, value.(string))
 	}
 	v.Value, v.From = value, from
-	s.values[key] = v
+	s.values[key], s.taken = v, append(s.taken, v)
 	return nil
 }
 

@@ -12,20 +12,14 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/durable"
 )
 
 const lockFile = ".harness.lock"
 
-// OnSave has f called after each save, with the value as saved, secret or not. It must not save.
-func (c *Config) OnSave(f func(Value) error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.onSave = append(c.onSave, f)
-}
-
-// Save checks a value, written as on the command line, and keeps it in harness.json. Empty text removes the saved
-// value. The environment and flags still override it.
+// Save checks a value, written as on the command line, and keeps it in harness.json. It counts as approved.
+// Empty text removes the saved value. The environment and flags still override it.
 func (c *Config) Save(key, text string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -40,6 +34,12 @@ func (c *Config) Save(key, text string) error {
 		if value, err = v.parse(text); err != nil {
 			return invalid{fmt.Errorf("%s %w", key, err)}
 		}
+		if v.Value = value; v.Type == Path {
+			v.Value = resolve(c.dir, text)
+		}
+		if err := approval.Approve(c.dir, v.item()); err != nil {
+			return err
+		}
 	}
 	if err := c.store(key, value); err != nil {
 		return fmt.Errorf("save %s: %w", key, err)
@@ -50,16 +50,7 @@ func (c *Config) Save(key, text string) error {
 	if in.saved, err = in.saved.with(key, value); err != nil {
 		return err
 	}
-	if err := c.apply(in); err != nil {
-		return err
-	}
-	if v.Value, v.From = value, FromSaved; value != nil && v.Type == Path {
-		v.Value = resolve(c.dir, text)
-	}
-	for _, f := range c.onSave {
-		err = errors.Join(err, f(v))
-	}
-	return err
+	return c.apply(in)
 }
 
 // store changes one key of the file as it now is, under a lock, so that two hosts lose none of each other's saves.
