@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -157,4 +158,26 @@ type Hit struct {
 	sdk.Passage
 	Source string
 	Score  float64
+}
+
+// Batches offers another pool what this one has found that holds all of terms.
+func (p *Pool) Batches(terms []string) []Batch {
+	var batches []Batch
+	for _, c := range p.found {
+		if c.stems.Share(terms) == 1 || c.batch.Asked {
+			batches = append(batches, Batch{Step: -1, Source: c.batch.Source, Passages: []sdk.Passage{c.Passage}, Asked: c.batch.Asked})
+		}
+	}
+	return batches
+}
+
+// BatchesOf offers a pool evidence that was cited before.
+func BatchesOf(cited []protocol.Evidence, public bool) []Batch {
+	batches := make([]Batch, len(cited))
+	for i, e := range cited {
+		batches[i] = Batch{Step: -1, Source: e.Source, Public: public, Passages: []sdk.Passage{{
+			Text: e.Quote, Title: e.Title, URI: e.URI, Page: e.Page, Digest: e.Digest, Via: e.Via, Authors: e.Authors, Year: e.Year, DOI: e.DOI,
+		}}}
+	}
+	return batches
 }

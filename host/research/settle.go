@@ -1,0 +1,151 @@
+package research
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence"
+	"github.com/fieldnote-go/fieldnote/host/model"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// settle fills in the record. One section is the answer as it stands.
+func (r *Run) settle(ctx context.Context, sections []Section, record *protocol.Record) error {
+	written := slices.DeleteFunc(slices.Clone(sections), func(s Section) bool { return len(s.Text.Sentences) == 0 })
+	var whole evidence.Text
+	var err error
+	switch {
+	case len(written) == 1:
+		whole.Append("", written[0].Text)
+	case len(written) > 1:
+		r.Emit(protocol.Settling{})
+		whole, err = r.join(ctx, written)
+	}
+	if err != nil {
+		return err
+	}
+	disputed := evidence.Disagreements(whole.Evidence)
+	if len(written) > 0 {
+		appendOpen(&whole, sections)
+	}
+	r.fill(record, whole, sections, disputed)
+	if record.Status == protocol.NothingFound {
+		return nil
+	}
+	for _, stage := range r.Recipe.Stages {
+		if err := stage(ctx, record); err != nil {
+			return err
+		}
+		record.Answer = protocol.Markdown(record.Sentences)
+	}
+	return nil
+}
+
+// join puts the answer first. By default it edits: the sections are carried over, and only the opening is written.
+func (r *Run) join(ctx context.Context, sections []Section) (evidence.Text, error) {
+	if r.Recipe.Settler != nil {
+		return r.Recipe.Settler(ctx, r.Ask.Question, sections)
+	}
+	settling, done := r.Controls.begin(ctx, protocol.Settler)
+	defer done()
+	var whole evidence.Text
+	var err error
+	if r.Settings().Rewrite {
+		if whole, err = r.rewrite(settling, sections); len(whole.Sentences) > len(sections) {
+			return whole, err
+		}
+	} else {
+		whole, err = r.opening(settling, sections)
+	}
+	// The sections stand without an opening, so only a stop is worth losing them for.
+	if err != nil && !errors.Is(err, model.ErrNoRoom) && settling.Err() == nil {
+		r.cohort.note("The opening could not be written: " + err.Error())
+	}
+	for _, s := range sections {
+		whole.Append(s.Line.Text, s.Text)
+	}
+	return whole, context.Cause(ctx)
+}
+
+// reserveOpening sets aside the probes' best sentences before any line can take them, so that the opening repeats no section.
+func (r *Run) reserveOpening(ctx context.Context) error {
+	_, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 2, Count: r.Model.Count})
+	return err
+}
+
+// opening answers the question from the reserved sentences and the sections' evidence that bears on it most.
+func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, error) {
+	pool := &evidence.Pool{Reranker: r.Reranker, Query: r.topic()}
+	reserved := r.probe.pool.Admitted()
+	for _, it := range slices.Concat(r.pictures(), reserved) {
+		pool.Hold(it)
+	}
+	// An overview opens with what its subject is; a question's answer may lie in any section.
+	if subjectOf(pool.Query) != pool.Query || len(reserved) == 0 || !r.Model.Info().Small {
+		var batches []evidence.Batch
+		for _, s := range sections {
+			batches = append(batches, evidence.BatchesOf(s.Text.Evidence, false)...)
+		}
+		if _, err := pool.Add(ctx, batches, 2*len(sections), pool.Query); err != nil {
+			return evidence.Text{}, err
+		}
+		if _, err := pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 3, Passages: len(sections), Count: r.Model.Count}); err != nil {
+			return evidence.Text{}, err
+		}
+	}
+	opening, err := r.settler(ctx, drafting{items: pool.Admitted(), tokens: max(smallWritten, r.limits.written/2)})
+	if len(opening.Sentences) == 0 || r.Model.Info().Small {
+		const words = 45
+		lead := len(opening.Sentences)
+		if opening.Quote(reserved, words); lead > 0 && len(opening.Sentences) > lead {
+			opening.Sentences[lead].Block = ""
+		}
+	}
+	return opening, err
+}
+
+// rewrite writes the whole brief anew from the sections' evidence.
+func (r *Run) rewrite(ctx context.Context, sections []Section) (evidence.Text, error) {
+	pool := &evidence.Pool{}
+	for _, it := range r.probe.pool.Admitted() {
+		pool.Hold(it)
+	}
+	tokens := 0
+	for _, s := range sections {
+		tokens += r.Model.Count(protocol.Markdown(s.Text.Sentences))
+		for _, e := range s.Text.Evidence {
+			pool.Hold(evidence.Item{Evidence: e})
+		}
+	}
+	return r.settler(ctx, drafting{items: pool.Admitted(), tokens: tokens + r.limits.written/2, whole: true, data: promptData{Sections: sections}})
+}
+
+func (r *Run) settler(ctx context.Context, d drafting) (evidence.Text, error) {
+	if len(d.items) == 0 {
+		return evidence.Text{}, nil
+	}
+	d.line, d.stage = protocol.Settler, "settle"
+	r.Emit(protocol.Working{Line: d.line, Verb: "Settling"})
+	fork, err := r.trunk.Fork(ctx)
+	if err != nil {
+		return evidence.Text{}, err
+	}
+	defer fork.Prune()
+	if err := r.tell(ctx, d.line, fork, promptData{Evidence: d.items}, "evidence"); err != nil {
+		return evidence.Text{}, err
+	}
+	t, _, err := r.draft(ctx, fork, d)
+	return t, err
+}
+
+// appendOpen lists the lines on which nothing was found. They rest on no evidence, so they cite none.
+func appendOpen(whole *evidence.Text, sections []Section) {
+	heading := "Still open"
+	for _, s := range sections {
+		if len(s.Text.Sentences) == 0 && s.Status != protocol.Dropped {
+			whole.Sentences = append(whole.Sentences, protocol.Sentence{Text: s.Line.Text, Check: protocol.Unchecked, Heading: heading, Block: protocol.Item})
+			heading = ""
+		}
+	}
+}

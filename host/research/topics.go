@@ -1,0 +1,218 @@
+package research
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence"
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// A topic is a heading that the probes' passages suggest: one of their own headings, or a phrase that recurs in them.
+type topic struct {
+	name   string
+	terms  []string
+	weight float64
+	// mentions counts it in each passage, by the passage's place among the hits.
+	mentions map[int]int
+}
+
+// topics draws an outline from what the probes found: the few headings that between them cover most of it.
+func (r *Run) topics() []protocol.Line {
+	hits := r.probe.relatedHits()
+	subject := text.Stems(r.topic())
+	candidates := slices.DeleteFunc(append(headings(hits), phrases(hits)...), func(t *topic) bool {
+		return subject.Share(t.terms) == 1 && len(text.Terms(r.topic())) <= len(t.terms)+1
+	})
+	covered := map[int]bool{}
+	gain := func(t *topic) float64 {
+		gain := 0.0
+		for _, i := range slices.Sorted(maps.Keys(t.mentions)) {
+			if !covered[i] {
+				gain += (1 + math.Log(float64(t.mentions[i]))) * hits[i].Score
+			}
+		}
+		return t.weight * gain
+	}
+	var chosen []*topic
+	for len(chosen) < r.limits.lines && len(candidates) > 0 {
+		best := slices.MaxFunc(candidates, func(a, b *topic) int { return cmp.Or(cmp.Compare(gain(a), gain(b)), cmp.Compare(b.name, a.name)) })
+		if gain(best) == 0 {
+			break
+		}
+		chosen = append(chosen, best)
+		for i := range best.mentions {
+			covered[i] = true
+		}
+		own := text.Stems(best.name)
+		candidates = slices.DeleteFunc(candidates, func(t *topic) bool {
+			return own.Share(slices.DeleteFunc(slices.Clone(t.terms), func(term string) bool { return subject[term] })) > 0.5 || t == best
+		})
+	}
+	if len(chosen) < 2 {
+		return nil
+	}
+	slices.SortStableFunc(chosen, func(a, b *topic) int { return cmp.Compare(a.middle(), b.middle()) })
+	lines := make([]protocol.Line, len(chosen))
+	for i, t := range chosen {
+		first, size := utf8.DecodeRuneInString(t.name)
+		lines[i] = protocol.Line{Text: string(unicode.ToUpper(first)) + t.name[size:], Source: t.source(hits)}
+	}
+	return lines
+}
+
+// relatedHits gives the probes' passages from the documents that are most on topic, in reading order.
+// Each one's score becomes its weight: 1 for the best document, and less for the others.
+func (q *inquiry) relatedHits() []evidence.Hit {
+	const within = 7 // of the best score
+	best := q.pool.Best()
+	weights, order := map[string]float64{}, []string{}
+	for _, hit := range best {
+		if doc := document(hit.URI); weights[doc] == 0 && hit.Score > best[0].Score-within {
+			weights[doc], order = min(1, 1-(best[0].Score-hit.Score)/within), append(order, doc)
+		}
+	}
+	var hits []evidence.Hit
+	for _, step := range q.agent.Steps {
+		for _, p := range step.Result.Passages {
+			if weight := weights[document(p.URI)]; weight > 0 && step.Blocked == nil {
+				hits = append(hits, evidence.Hit{Passage: p, Source: sourceOf(step.Tool), Score: weight})
+			}
+		}
+	}
+	slices.SortStableFunc(hits, func(a, b evidence.Hit) int {
+		return cmp.Or(slices.Index(order, document(a.URI))-slices.Index(order, document(b.URI)), a.Page-b.Page, a.Offset-b.Offset)
+	})
+	return hits
+}
+
+// document is an address without its page.
+func document(uri string) string {
+	if strings.HasPrefix(uri, "attachment:") {
+		uri, _, _ = strings.Cut(uri, "/page/")
+	}
+	uri, _, _ = strings.Cut(uri, "#")
+	return uri
+}
+
+// headings are the sources' own, which their authors chose and which outweigh any phrase.
+func headings(hits []evidence.Hit) []*topic {
+	byName := map[string]*topic{}
+	var all []*topic
+	for i, hit := range hits {
+		name := strings.TrimLeft(text.Plain(cmp.Or(hit.Section, hit.Title)), "0123456789. ")
+		terms := text.Terms(name)
+		if len(terms) == 0 || len(terms) > 8 || backMatter[text.Key(name)] {
+			continue
+		}
+		if byName[name] == nil {
+			byName[name] = &topic{name: name, terms: terms, weight: 4, mentions: map[int]int{}}
+			all = append(all, byName[name])
+		}
+		byName[name].mentions[i] = 1
+	}
+	// One heading over most of the passages divides nothing.
+	return slices.DeleteFunc(all, func(t *topic) bool { return len(hits) > 4 && 2*len(t.mentions) > len(hits) })
+}
+
+var backMatter = text.Set{"references ": true, "see also ": true, "external links ": true, "notes ": true, "contents ": true,
+	"bibliography ": true, "further reading ": true, "acknowledgements ": true, "acknowledgments ": true, "index ": true}
+
+// phrases finds the noun phrases that recur: runs of two or three content words that follow a function word somewhere.
+func phrases(hits []evidence.Hit) []*topic {
+	byKey := map[string]*topic{}
+	bounded := map[string]int{}
+	var keys []string
+	for i, hit := range hits {
+		plain := text.Plain(hit.Text)
+		words := text.Words(plain)
+		for start := range words {
+			for end := start + 1; end < min(start+4, len(words)) && joins(plain, words[end-1], words[end]); end++ {
+				phrase := words[start : end+1]
+				if !isPhrase(phrase) {
+					continue
+				}
+				name := plain[phrase[0].Start:words[end].End]
+				terms := text.Terms(name)
+				key := strings.Join(terms, " ")
+				if byKey[key] == nil {
+					byKey[key] = &topic{name: name, terms: terms, mentions: map[int]int{}}
+					keys = append(keys, key)
+				}
+				byKey[key].mentions[i]++
+				if standsAlone(plain, words, start, end) {
+					byKey[key].name = longer(byKey[key].name, name, bounded[key] == 0)
+					bounded[key]++
+				}
+			}
+		}
+	}
+	var all []*topic
+	for _, key := range keys {
+		t, total := byKey[key], 0
+		for _, n := range t.mentions {
+			total += n
+		}
+		if bounded[key] >= 2 && len(t.terms) > 1 {
+			t.weight = math.Sqrt(float64(bounded[key])/float64(total)) * (1 + 0.25*float64(len(t.terms)-2))
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// longer prefers the plural, which reads better as a heading.
+func longer(have, found string, first bool) string {
+	if first || len(found) > len(have) {
+		return found
+	}
+	return have
+}
+
+func joins(plain string, a, b text.Word) bool {
+	return a.End <= b.Start && slices.Contains([]string{" ", "-", "' ", "'s "}, plain[a.End:b.Start])
+}
+
+// isPhrase allows "of" inside a name, and no other function word.
+func isPhrase(words []text.Word) bool {
+	first, last := words[0], words[len(words)-1]
+	for i, w := range words {
+		inner := i > 0 && i < len(words)-1 && w.Form == "of" && first.Capital && last.Capital
+		if w.Function && !inner || w.Number && !w.Capital {
+			return false
+		}
+	}
+	return last.Capital || !strings.HasSuffix(last.Form, "ed") && !strings.HasSuffix(last.Form, "ly")
+}
+
+// standsAlone reports whether the words from start to end are a whole phrase here, not part of a longer one.
+func standsAlone(plain string, words []text.Word, start, end int) bool {
+	opens := start == 0 || words[start-1].Function || !joins(plain, words[start-1], words[start])
+	closes := end+1 == len(words) || !joins(plain, words[end], words[end+1]) || words[end+1].Function ||
+		words[end].Capital && !words[end+1].Capital && strings.HasSuffix(words[end+1].Form, "ed")
+	return opens && closes
+}
+
+// middle is where in the reading order a topic is mostly found.
+func (t *topic) middle() int {
+	places := slices.Sorted(maps.Keys(t.mentions))
+	return places[len(places)/2]
+}
+
+// source routes a topic to the one source that mentions it, if only one does.
+func (t *topic) source(hits []evidence.Hit) string {
+	source := ""
+	for i := range t.mentions {
+		if source != "" && source != hits[i].Source {
+			return ""
+		}
+		source = hits[i].Source
+	}
+	return source
+}
