@@ -55,17 +55,22 @@ func closest(quote, claim string) string {
 	return best
 }
 
+// Unchecked reports whether the check could not apply to the sentence.
+func (c Citation) Unchecked() bool {
+	return c.sentence.Check != protocol.Quoted && c.sentence.Check != protocol.Checked
+}
+
 // Standing says what the citation check made of the sentence.
 func (c Citation) Standing() string {
 	switch {
 	case c.Evidence == nil:
 		return "This citation names no passage in the record."
+	case c.Unchecked():
+		return "Unchecked: compare it yourself"
 	case c.sentence.Check == protocol.Quoted:
 		return "Quoted word for word"
-	case c.sentence.Check == protocol.Checked:
-		return "Checked against the source"
 	}
-	return "Unchecked: compare it yourself"
+	return "Checked against the source"
 }
 
 // Link is the address of evidence on the web. Nothing else becomes a link, as a source chooses its own addresses.

@@ -10,7 +10,9 @@ import (
 // A Block is a paragraph or a list, under its heading if it has one.
 type Block struct {
 	Heading string
-	List    bool
+	// First is the index of its first sentence.
+	First int
+	List  bool
 	// Items holds the one paragraph, or each entry of the list.
 	Items [][]Sentence
 }
@@ -36,7 +38,7 @@ func Blocks(sentences []protocol.Sentence, evidence []protocol.Evidence) []Block
 			list := &blocks[len(blocks)-1]
 			list.Items = append(list.Items, nil)
 		case i == 0 || s.Block != "" || s.Heading != "":
-			blocks = append(blocks, Block{Heading: s.Heading, List: item, Items: make([][]Sentence, 1)})
+			blocks = append(blocks, Block{Heading: s.Heading, First: i, List: item, Items: make([][]Sentence, 1)})
 		}
 		sentence := Sentence{Text: s.Text, Unchecked: s.Check == protocol.Unchecked}
 		for _, n := range s.Citations {

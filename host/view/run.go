@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -52,6 +53,66 @@ func (s State) Status() string {
 func (q Inquiry) Active() bool {
 	return q.Section == nil && len(q.Activities)+len(q.Steps)+len(q.Draft)+len(q.Thinking) > 0
 }
+
+// State is "waiting", "live", or the status that an inquiry ended with.
+func (q Inquiry) State() string {
+	switch {
+	case q.Section != nil:
+		return string(q.Section.Status)
+	case q.Active():
+		return "live"
+	}
+	return "waiting"
+}
+
+// Heading stands over a line's section. A line that only repeats the title has none.
+func (r *Run) Heading(line int) string {
+	switch {
+	case line == protocol.Settler:
+		return "Settling"
+	case len(r.Inquiries) == 1 && (r.Outline.Shape == protocol.ShapeAsk || r.Inquiries[0].Text == r.Ask.Question):
+		return ""
+	}
+	return r.Inquiries[line].Text
+}
+
+// CanDrop reports whether a line has a stop of its own. A run's only line has the run's.
+func (r *Run) CanDrop(line int) bool {
+	return line >= 0 && len(r.Inquiries) > 1 && r.Inquiries[line].Section == nil
+}
+
+// A Funnel counts passages on their way into a brief.
+type Funnel struct{ Candidates, Reranked, Admitted, Cited int }
+
+// Funnel adds up the run's steps.
+func (r *Run) Funnel() (f Funnel) {
+	for line := protocol.Settler; line < len(r.Inquiries); line++ {
+		q := r.Inquiry(line)
+		for _, step := range q.Steps {
+			f.Candidates, f.Reranked, f.Admitted = f.Candidates+step.Found, f.Reranked+step.Reranked, f.Admitted+step.Admitted
+		}
+		if q.Section != nil {
+			f.Cited += len(q.Section.Evidence)
+		}
+	}
+	if r.Record != nil {
+		f.Cited = len(r.Record.Evidence)
+	}
+	return f
+}
+
+// Ending explains a run that left nothing in the library.
+func Ending(r *protocol.Record) string {
+	switch r.Status {
+	case protocol.Stopped:
+		return "It was stopped before it settled."
+	case protocol.Failed:
+		return r.Error
+	}
+	return markdownEscape.ReplaceAllString(r.Answer, "$1")
+}
+
+var markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)
 
 // Doing is an inquiry's row: its verb, or how it ended.
 func (q Inquiry) Doing(now time.Time) string {
