@@ -1,0 +1,14 @@
+// Package mupdf reads and draws pages with the MuPDF that go-fitz links.
+//
+// It calls the library itself, as go-fitz's Go functions take no password, give no positions, and let some of the
+// library's errors end the process.
+package mupdf
+
+import "github.com/fieldnote-go/fieldnote/plugins/documents/internal/layout"
+
+// A Page is what is drawn on one page, in the order it is drawn.
+type Page struct {
+	layout.Page
+	// Damaged is set where MuPDF had to skip something that it could not parse.
+	Damaged bool
+}
