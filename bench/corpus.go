@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -119,14 +120,14 @@ func bm25OnScifact(ctx context.Context, b *bench) error {
 	return nil
 }
 
-// An openCorpus is the corpus ability, run in this process.
+// An openCorpus is the corpus ability, run in this process on a new index.
 type openCorpus struct {
 	ctx     context.Context
 	ability *sdk.Ability
 }
 
 func (b *bench) openCorpus(ctx context.Context, dir string) openCorpus {
-	env := sdk.Env{Config: corpus.Config{Path: dir}, StateDir: filepath.Join(b.scratch, "corpus-state")}
+	env := sdk.Env{Config: corpus.Config{Path: dir}, StateDir: filepath.Join(b.scratch, rand.Text())}
 	return openCorpus{sdk.WithEnv(ctx, env), corpus.New()}
 }
 

@@ -41,7 +41,7 @@ func kindOf(name string) kind {
 		return textKind
 	case "html", "htm", "xhtml":
 		return "HTML"
-	case "pdf", "epub", "docx", "pptx", "xlsx", "csv", "tsv",
+	case "pdf", "epub", "docx", "pptx", "xlsx", "xlsm", "csv", "tsv",
 		"doc", "ppt", "xls", "odt", "odp", "ods", "rtf":
 		return kind(strings.ToUpper(ext))
 	}

@@ -17,7 +17,6 @@ import (
 const (
 	recordName      = "report.json"
 	exchangePattern = "exchange-*.json"
-	journalName     = "journal.jsonl"
 	recordFormat    = 1
 )
 

@@ -20,12 +20,11 @@ func record(id, question, quote string, private bool) string {
 
 func TestMemoryCitesTheOriginalEvidence(t *testing.T) {
 	p := open(t, files{
-		"b1/report.json":   record("b1", "What happened in Valais?", "The tongue lost 40 m.", false),
-		"b1/report.md":     "prose",
-		"b1/annexure-1.md": "prose",
-		"b2/journal.jsonl": "{}",
-		"b2/annexure-1.md": "prose",
-		"b3/report.json":   record("b3", "Again?", "The tongue lost 40 m.", false),
+		"b1/report.json":           record("b1", "What happened in Valais?", "The tongue lost 40 m.", false),
+		"b1/report.md":             "prose",
+		"b1/annexure-1.md":         "prose",
+		".settling-b2/report.json": record("b2", "q", "prose", true),
+		"b3/report.json":           record("b3", "Again?", "The tongue lost 40 m.", false),
 	})
 	if got := p.status(); !got.Public || !strings.Contains(got.Holds, "2 past briefs") {
 		t.Errorf("status = %+v", got)

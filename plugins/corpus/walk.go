@@ -68,8 +68,6 @@ func (w *walk) folder(ctx context.Context, dir item, rules []ignoreRule) error {
 	case has(children, recordName) && isRecord(w.root, path.Join(dir.name, recordName)):
 		w.items = append(w.items, dir)
 		return nil
-	case has(children, journalName) && dir.name != ".": // a brief that has not settled
-		return nil
 	case has(children, ignoreName):
 		if rules, err = readIgnore(w.root, dir.name, rules); err != nil {
 			return err

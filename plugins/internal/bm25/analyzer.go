@@ -66,6 +66,12 @@ func (a *Analyzer) append(terms []string, l *language, text string) []string {
 	return terms
 }
 
+// Common returns a test for the words, such as "the", that say nothing in the language of query.
+func Common(query string) func(word string) bool {
+	l := likeliest(latin(), query, 2)
+	return func(word string) bool { return isCommon(l, word) }
+}
+
 // isCommon is true of "who" and false of "WHO".
 func isCommon(l *language, word string) bool {
 	small := lower(word)
