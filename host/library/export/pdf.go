@@ -1,0 +1,193 @@
+package export
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"unicode"
+
+	"codeberg.org/go-pdf/fpdf"
+
+	"github.com/fieldnote-go/fieldnote/host/library"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// An A4 page, in points.
+const (
+	pageWidth, pageHeight = 595.28, 841.89
+	margin                = 76
+)
+
+// A look is how a style is set, in points.
+type look struct {
+	size, leading, before, after, indent float64
+	bold, quiet                          bool
+	// keep is the room needed below it, so that it never ends a page.
+	keep float64
+}
+
+var looks = map[style]look{
+	title:   {size: 19, leading: 25, before: 30, after: 4, bold: true, keep: 70},
+	byline:  {size: 8.5, leading: 13, after: 16, quiet: true},
+	heading: {size: 13, leading: 18, before: 12, after: 5, bold: true, keep: 50},
+	body:    {size: 10.5, leading: 16.5, after: 9},
+	item:    {size: 10.5, leading: 16.5, after: 4, indent: 16},
+	source:  {size: 9, leading: 13.5, before: 3, after: 3, keep: 30},
+	quote:   {size: 9, leading: 13.5, after: 7, indent: 12},
+}
+
+// A pdf is a document being set, with its pen at y.
+type pdf struct {
+	*fpdf.Fpdf
+	y       float64
+	fonts   *typecase
+	accent  []byte
+	anchors map[string]int
+	letters int
+	lost    []rune
+}
+
+func writePDF(w io.Writer, b library.Brief, o Options) error {
+	fonts, err := newTypecase(o.Settings.String("library.pdfFont"))
+	if err != nil {
+		return err
+	}
+	d := &pdf{Fpdf: fpdf.New("P", "pt", "A4", ""), fonts: fonts, anchors: map[string]int{}}
+	d.accent, _ = hex.DecodeString(o.accent())
+	d.SetTitle(basicPlane(b.Question), true)
+	d.SetCreationDate(b.Created)
+	d.SetAutoPageBreak(false, 0)
+	d.newPage()
+	for _, p := range layOut(b, o) {
+		d.set(p)
+	}
+	if err := d.accountForLost(); err != nil {
+		return err
+	}
+	return d.Output(w)
+}
+
+// accountForLost lets a foreign name or an emoji go with a note, and refuses a brief that would be full of holes.
+func (d *pdf) accountForLost() error {
+	if len(d.lost) == 0 {
+		return nil
+	}
+	letters := slices.DeleteFunc(slices.Clone(d.lost), func(r rune) bool { return !unicode.IsLetter(r) })
+	switch {
+	case len(letters)*10 <= d.letters:
+		d.set(plain(byline, omitted+" stands for characters that this PDF's fonts could not draw. The HTML and Word exports have them."))
+		return nil
+	case slices.ContainsFunc(letters, needsShaping):
+		return fmt.Errorf("its script (%c) needs joining or reordering, which the PDF export cannot do; export it as html or docx and print that", letters[slices.IndexFunc(letters, needsShaping)])
+	}
+	return fmt.Errorf("no TrueType font on this computer has %c; install one such as WenQuanYi Micro Hei (fonts-wqy-microhei), name one in library.pdfFont, or export it as html or docx", letters[0])
+}
+
+func (d *pdf) use(f *face, size float64) {
+	d.AddUTF8FontFromBytes(f.name, "", f.data) // does nothing after the first time
+	d.SetFont(f.name, "", size)
+}
+
+func (d *pdf) newPage() {
+	d.AddPage()
+	d.use(d.fonts.regular, 8)
+	d.SetTextColor(0x66, 0x60, 0x55)
+	d.Text(pageWidth/2, pageHeight-margin/2, strconv.Itoa(d.PageNo()))
+	d.y = margin
+}
+
+func (d *pdf) need(height float64) {
+	if d.y+height > pageHeight-margin {
+		d.newPage()
+	}
+}
+
+func (d *pdf) set(p paragraph) {
+	l := looks[p.Style]
+	if d.y > margin {
+		d.y += l.before
+	}
+	if p.Picture != nil {
+		d.setPicture(p, l)
+		return
+	}
+	lines := breakLines(d.glyphs(p, l.bold), (pageWidth-2*margin-l.indent)/l.size)
+	d.need(l.leading*float64(min(len(lines), 2)) + l.keep)
+	d.mark(p)
+	for _, line := range lines {
+		d.need(l.leading)
+		if p.Style == quote {
+			d.SetFillColor(0xd8, 0xd1, 0xc3)
+			d.Rect(margin, d.y, 1.5, l.leading, "F")
+		}
+		d.setLine(line, l)
+		d.y += l.leading
+	}
+	d.y += l.after
+}
+
+// mark puts what belongs to a paragraph's first line: a citation's target, an entry in the outline, a bullet.
+func (d *pdf) mark(p paragraph) {
+	if p.Anchor != "" {
+		d.SetLink(d.link(p.Anchor), d.y, -1)
+	}
+	switch p.Style {
+	case title:
+		d.Bookmark(basicPlane(p.Spans[0].Text), 0, d.y)
+	case heading:
+		d.Bookmark(basicPlane(p.Spans[0].Text), 1, d.y)
+	case item:
+		d.SetFillColor(0x1f, 0x1d, 0x1a)
+		d.Circle(margin+6, d.y+looks[item].leading/2, 1.5, "F")
+	}
+}
+
+func (d *pdf) link(anchor string) int {
+	if _, ok := d.anchors[anchor]; !ok {
+		d.anchors[anchor] = d.AddLink()
+	}
+	return d.anchors[anchor]
+}
+
+func (d *pdf) setLine(line []glyph, l look) {
+	for x := margin + l.indent; len(line) > 0; {
+		first := line[0]
+		n := slices.IndexFunc(line, func(g glyph) bool { return g.face != first.face || g.span != first.span })
+		if n < 0 {
+			n = len(line)
+		}
+		width := widthOf(line[:n]) * l.size
+		d.use(first.face, l.size)
+		switch s := first.span; {
+		case s.Anchor != "":
+			d.SetTextColor(int(d.accent[0]), int(d.accent[1]), int(d.accent[2]))
+			d.Link(x, d.y, width, l.leading, d.link(s.Anchor))
+		case s.URL != "":
+			d.SetTextColor(int(d.accent[0]), int(d.accent[1]), int(d.accent[2]))
+			d.LinkString(x, d.y, width, l.leading, library.Link(s.URL))
+		case s.Aside || l.quiet:
+			d.SetTextColor(0x66, 0x60, 0x55)
+		default:
+			d.SetTextColor(0x1f, 0x1d, 0x1a)
+		}
+		d.Text(x, d.y+l.leading/2+l.size*0.35, textOf(line[:n]))
+		x, line = x+width, line[n:]
+	}
+}
+
+func (d *pdf) setPicture(p paragraph, l look) {
+	width, height := fit(p.Picture)
+	d.need(height)
+	name, kind := fmt.Sprint(d.PageNo(), d.y), fpdf.ImageOptions{ImageType: d.ImageTypeFromMime(p.Picture.MediaType)}
+	d.RegisterImageOptionsReader(name, kind, bytes.NewReader(p.Picture.Data))
+	d.ImageOptions(name, margin+l.indent, d.y, width, height, false, kind, 0, "")
+	d.y += height + l.after
+}
+
+// basicPlane drops the characters beyond U+FFFF, which the PDF library cannot encode.
+func basicPlane(text string) string {
+	return string(slices.DeleteFunc([]rune(protocol.OneLine(text)), func(r rune) bool { return r > 0xffff }))
+}
