@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/internal/decode"
+)
+
+// largestInput bounds a batch file.
+const largestInput = 256 << 20
+
+// An inputLine is one item of a batch file: an object of JSON Lines, or a line of text.
+type inputLine struct {
+	// id is the item's own as it was written, or else its line number.
+	id    json.RawMessage
+	where string
+	text  string
+	json  bool
+}
+
+// table is the header of a spreadsheet saved as text, whose rows would pass for questions.
+var table = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
+
+// readLines reads a batch file, or standard input for "-". Empty lines do not count.
+func (a *app) readLines(path string) ([]inputLine, error) {
+	in := a.stdin
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("read the batch: %w; check the file's name", err)
+		}
+		defer f.Close()
+		in = f
+	}
+	data, err := io.ReadAll(io.LimitReader(in, largestInput+1))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	if len(data) > largestInput {
+		return nil, fmt.Errorf("%s is over %d MB; split it", path, largestInput>>20)
+	}
+	return splitLines(path, decode.Text(data, ""))
+}
+
+func splitLines(path, text string) ([]inputLine, error) {
+	rows, unit := strings.Split(text, "\n"), "line"
+	var array []json.RawMessage
+	if json.Unmarshal([]byte(text), &array) == nil || json.Unmarshal([]byte("["+text+"]"), &array) == nil && strings.Contains(text, "{") {
+		rows, unit = rows[:0], "item"
+		for _, item := range array {
+			rows = append(rows, string(item))
+		}
+	}
+	var lines []inputLine
+	objects := 0
+	for i, row := range rows {
+		line := inputLine{text: strings.TrimSpace(row), where: fmt.Sprintf("%s, %s %d", path, unit, i+1)}
+		var own struct{ ID json.RawMessage }
+		line.id = json.RawMessage(strconv.Quote(strconv.Itoa(i + 1)))
+		switch line.json = strings.HasPrefix(line.text, "{"); {
+		case line.text == "":
+			continue
+		case strings.ContainsRune(line.text, 0):
+			return nil, fmt.Errorf("%s is not text; save it as UTF-8", path)
+		case table.MatchString(line.text):
+			return nil, fmt.Errorf("%s is the header of a table; save the questions alone, one to a line, or as JSON Lines", line.where)
+		case line.json:
+			if objects++; json.Unmarshal([]byte(line.text), &own) == nil && own.ID != nil {
+				line.id = own.ID
+			}
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return nil, fmt.Errorf("%s is empty; give one item to a line", path)
+	}
+	// Among objects, a stray line such as a title is a mistake to name, not a question to research.
+	for i := range lines {
+		lines[i].json = lines[i].json || 2*objects >= len(lines)
+	}
+	return lines, nil
+}
+
+// decode fills item from a line of JSON.
+func (l inputLine) decode(item any) error {
+	if err := json.Unmarshal([]byte(l.text), item); err != nil {
+		return fmt.Errorf("%s is not the JSON object expected: %w", l.where, err)
+	}
+	return nil
+}
+
+func (l inputLine) question() (string, error) {
+	if !l.json {
+		return l.text, nil
+	}
+	var item struct{ Question, Query string }
+	if err := l.decode(&item); err != nil {
+		return "", err
+	}
+	if item.Question == "" {
+		item.Question = item.Query
+	}
+	if strings.TrimSpace(item.Question) == "" {
+		return "", errors.New(l.where + ` has no "question"`)
+	}
+	return item.Question, nil
+}
+
+// label is the id as a person reads it.
+func (l inputLine) label() string { return strings.Trim(string(l.id), `"`) }
+
+// batchResult ends a batch: it failed only if an item did.
+func batchResult(failed, total int) error {
+	if failed > 0 {
+		return fmt.Errorf("%d of %d items failed", failed, total)
+	}
+	return nil
+}
