@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 )
 
 // leastOverlap is the share of a sentence's content words that its evidence must hold.
-// It gave the best balanced accuracy on the tuning half of verify-wice.
-const leastOverlap = 0.6
+// On the tuning half of verify-wice, balanced accuracy is level up to here and falls beyond.
+const leastOverlap = 0.5
 
 // A Verdict is what the citation check made of one sentence.
 type Verdict struct {
@@ -52,20 +53,23 @@ type source struct {
 	stems     text.Set
 	forms     text.Set
 	numbers   text.Set
+	written   func() []string // its names
 }
 
 func newSource(quotes, titles string) source {
 	src := source{text: quotes, stems: text.Set{}, forms: text.Set{}, numbers: text.Set{}}
+	var key strings.Builder
 	for _, s := range text.Sentences(quotes) {
 		plain := text.Plain(s.In(quotes))
 		words := text.Words(plain)
-		src.key += text.Key(plain)
+		key.WriteString(text.Key(plain))
 		src.sentences = append(src.sentences, words)
 		for _, w := range words {
 			src.numbers[w.Stem] = src.numbers[w.Stem] || w.Number
 		}
 	}
-	src.key = " " + src.key + text.Key(titles)
+	src.key = " " + key.String() + text.Key(titles)
+	src.written = sync.OnceValue(func() []string { return text.Names(quotes) })
 	for _, w := range slices.Concat(append(src.sentences, text.Words(titles))...) {
 		src.stems[w.Stem], src.forms[nameForm(w)] = true, true
 	}
@@ -129,11 +133,28 @@ func nameForm(w text.Word) string {
 func (src source) missingNames(claim string, words []text.Word) []string {
 	var faults []string
 	for i, w := range words {
-		if text.IsName(words, i) && !src.forms[nameForm(w)] && (i > 0 || !src.stems[w.Stem]) {
+		if text.IsName(words, i) && !src.names(w) && (i > 0 || !src.stems[w.Stem]) && !src.abbreviates(claim, w) {
 			faults = append(faults, fmt.Sprintf("the evidence lacks the name %s", w.In(claim)))
 		}
 	}
 	return faults
+}
+
+// names also takes "Libyan" for "Libya".
+func (src source) names(w text.Word) bool {
+	return src.forms[nameForm(w)] || len(w.Form) > 5 && strings.HasSuffix(w.Form, "an") && src.forms[strings.TrimSuffix(w.Form, "n")]
+}
+
+// abbreviates reports whether the name around w stands in the evidence as its initials, or the other way round.
+func (src source) abbreviates(claim string, w text.Word) bool {
+	for _, ours := range text.Names(claim) {
+		if strings.Contains(ours, w.In(claim)) && slices.ContainsFunc(src.written(), func(theirs string) bool {
+			return text.Abbreviates(ours, theirs) || text.Abbreviates(theirs, ours)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // literal matches what must occur word for word: quotations, addresses, and numbers in Chinese characters.
@@ -159,9 +180,9 @@ func (src source) swapped(claim string, words []text.Word) []string {
 		own, rival := 0, 0
 		for _, sentence := range src.sentences {
 			for j, other := range sentence {
-				if fit := sharedNeighbours(words, i, sentence, j); other.Stem == w.Stem {
+				if fit, framed := sharedNeighbours(words, i, sentence, j); other.Stem == w.Stem {
 					own = max(own, fit)
-				} else if other.Number == w.Number && (w.Number || text.IsName(sentence, j)) {
+				} else if framed && other.Number == w.Number && (w.Number || text.IsName(sentence, j)) {
 					rival = max(rival, fit)
 				}
 			}
@@ -174,16 +195,18 @@ func (src source) swapped(claim string, words []text.Word) []string {
 }
 
 // sharedNeighbours counts the words that agree on both sides of two places, up to the first that differs.
-func sharedNeighbours(a []text.Word, i int, b []text.Word, j int) int {
+// framed means that each side agrees for a word at least, or is the sentence's edge in both.
+func sharedNeighbours(a []text.Word, i int, b []text.Word, j int) (shared int, framed bool) {
 	const reach = 8
-	shared := 0
+	framed = true
 	for _, step := range []int{-1, 1} {
-		x, y := i+step, j+step
-		for n := 0; n < reach && x >= 0 && y >= 0 && x < len(a) && y < len(b) && a[x].Stem == b[y].Stem; n++ {
-			shared, x, y = shared+1, x+step, y+step
+		x, y, n := i+step, j+step, 0
+		for ; n < reach && x >= 0 && y >= 0 && x < len(a) && y < len(b) && a[x].Stem == b[y].Stem; n++ {
+			x, y = x+step, y+step
 		}
+		shared, framed = shared+n, framed && (n > 0 || x < 0 || x == len(a))
 	}
-	return shared
+	return shared, framed
 }
 
 // negation compares a claim with the sentence of the evidence that it is closest to.

@@ -65,3 +65,14 @@ func continuesName(sentence string, before, w Word) bool {
 	}
 	return false
 }
+
+// Abbreviates reports whether short is the initials of long, as "U.S." is of "United States".
+func Abbreviates(short, long string) bool {
+	var initials []rune
+	for _, w := range scan(long) {
+		if first, _ := utf8.DecodeRuneInString(w.In(long)); w.Capital && !joiners[w.Form] {
+			initials = append(initials, first)
+		}
+	}
+	return len(initials) > 1 && strings.ReplaceAll(short, ".", "") == string(initials)
+}
