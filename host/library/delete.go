@@ -44,7 +44,7 @@ func (l *Library) forget(id name, runs []*Run) error {
 		}
 	}
 	// What was derived from the brief goes first: if this is cut short, the brief is still there to delete again.
-	if err := errors.Join(l.dropTrunks(id), summaries.forget(l, id)); err != nil {
+	if err := errors.Join(l.dropTrunks(id), summaries.forget(l, id), wordings.forget(l, id)); err != nil {
 		return err
 	}
 	if l.holds(id) {

@@ -45,7 +45,7 @@ func Byline(r protocol.Record) string {
 		parts = append(parts, fmt.Sprintf("Follow-up %d", r.Exchange))
 	}
 	if !r.Created.IsZero() {
-		parts = append(parts, r.Created.Format("2 January 2006"))
+		parts = append(parts, r.Created.Local().Format("2 January 2006"))
 	}
 	return strings.Join(append(parts, fmt.Sprintf("%s, %s", r.Shape, r.Depth), "written by "+writer(r.Models)), " · ")
 }

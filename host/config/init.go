@@ -1,0 +1,51 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/fieldnote-go/fieldnote/host/durable"
+)
+
+// starter sets nothing that needs approval.
+const starter = `# A fieldnote project. Every key is optional, and "fieldnote config list" shows them all.
+# This file is meant to be committed, so keep secrets out of it.
+
+model:
+  profile: auto   # or starter, starter-vision, standard, large
+
+defaults:
+  depth: standard   # or quick, thorough, ultra
+
+# instructions:
+#   purpose: What the research is for.
+#   answers: How answers should read.
+
+# abilities:
+#   corpus:
+#     corpusPath: notes   # a folder to search; "reports" lets new briefs draw on old ones
+`
+
+// Init makes dir a project, unless it is one. It overwrites nothing, and keeps the user's own data out of git.
+func Init(dir string) (project string, made bool, err error) {
+	if project, err = FindProject(dir); err != nil {
+		return "", false, err
+	}
+	path := filepath.Join(project, ProjectFile)
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return project, false, err
+	}
+	ignored := []string{SavedFile, lockFile}
+	for _, folder := range []string{"reports", "media", "models"} {
+		// A folder that is there already has some other use, and may well be in git.
+		if _, err := os.Lstat(filepath.Join(project, folder)); err != nil {
+			ignored = append(ignored, folder+"/")
+		}
+	}
+	if err := ignore(project, ignored...); err != nil {
+		return project, false, err
+	}
+	return project, true, durable.WriteFile(path, []byte(starter), 0o644)
+}
