@@ -35,7 +35,8 @@ type Ability struct {
 
 	// Status, if set, is called once for each brief, before any tool. An error takes the source out of that brief.
 	Status func(context.Context) (Status, error)
-	// Extract, if set, can serve the host's extract service.
+	// Extract, if set, serves the host's extract service when the ability is named documents. It runs in a process
+	// apart from the tools, which can therefore call [Extract] and outlive a crash.
 	Extract func(context.Context, File) (Document, error)
 	// Close, if set, runs when the host stops the process. It has half a second, and a kill skips it.
 	Close func() error

@@ -18,7 +18,7 @@ import (
 type Setting struct {
 	Key         string `json:"key"`
 	Description string `json:"description,omitempty"`
-	// Type is "string", "boolean", "integer", "number", "array" or "object".
+	// Type is "string", "boolean", "integer", "number", "array" (of strings) or "object".
 	Type    string   `json:"type"`
 	Enum    []string `json:"enum,omitempty"`
 	Default any      `json:"default,omitempty"`
@@ -92,6 +92,9 @@ func (a *Ability) settings() ([]Setting, error) {
 		s := Setting{Key: key, Description: property.Description, Type: property.Type}
 		if s.Type == "" && len(property.Types) > 0 {
 			s.Type = property.Types[len(property.Types)-1] // a pointer is also "null"
+		}
+		if property.Items != nil && property.Items.Type != "string" {
+			return nil, fmt.Errorf("%s is a list, so it must hold strings", key)
 		}
 		if !config.FieldByIndex(field.Index).IsZero() {
 			s.Default = defaults[key]

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/fieldnote-go/fieldnote/proto/wire"
 )
 
 // Protocol is the version of the gRPC protocol that this SDK speaks.
-const Protocol = 1
+const Protocol = wire.Version
 
 // DefaultMemoryMB is the memory limit of an ability that names none.
 const DefaultMemoryMB = 1024

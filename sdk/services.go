@@ -2,24 +2,25 @@ package sdk
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/fieldnote-go/fieldnote/proto/wire"
 )
 
 // These errors keep their identity between processes: wrap them with %w, and test with errors.Is.
 // Any other error arrives as its text.
 var (
-	ErrDenied      = errors.New("not permitted")            // no permission, or the host's policy refuses
-	ErrUnavailable = errors.New("not available")            // the host lacks the service: no reranker, no Tesseract
-	ErrUnreachable = errors.New("unreachable")              // no connection could be made
-	ErrUnsupported = errors.New("not a supported format")   // the reader does not know this kind of file
-	ErrPassword    = errors.New("needs the right password") // the file is encrypted
+	ErrDenied      = wire.ErrDenied      // no permission, or the host's policy refuses
+	ErrUnavailable = wire.ErrUnavailable // the host lacks the service: no reranker, no Tesseract
+	ErrUnreachable = wire.ErrUnreachable // no connection could be made
+	ErrUnsupported = wire.ErrUnsupported // the reader does not know this kind of file
+	ErrPassword    = wire.ErrPassword    // the file is encrypted
 )
 
-// MaxFileSize limits the bytes of one file, image or medium on its way between the host and an ability.
-const MaxFileSize = 512 << 20
+// MaxFileSize limits the bytes of a file that is read or extracted. An image to put or recognise may have 64 MiB.
+const MaxFileSize = wire.MaxFile
 
 // Services are what the host does for an ability; the functions of the same names explain each.
 // A nil one is unavailable.
@@ -33,28 +34,14 @@ type Services struct {
 	OCR         func(ctx context.Context, image []byte) (string, error)
 }
 
-// A File is the bytes of a document.
-type File struct {
-	Name      string // for messages, and a hint at the format
-	MediaType string // may be empty
-	Password  string
-	Data      []byte
-}
-
-// A Document is a file's text.
-type Document struct {
-	Title string `json:"title,omitempty"`
-	Pages []Page `json:"pages"`
-	// Notes name what could not be read, such as a scanned page without Tesseract.
-	Notes []string `json:"notes,omitempty"`
-}
-
-// A Page is text in reading order, with Markdown headings.
-type Page struct {
-	// Number counts from 1. A format without pages gives one page numbered 0.
-	Number int    `json:"number"`
-	Text   string `json:"text"`
-}
+type (
+	// A File is the bytes of a document, with its name.
+	File = wire.File
+	// A Document is a file's title and pages of text.
+	Document = wire.Document
+	// A Page is text in reading order, with Markdown headings.
+	Page = wire.Page
+)
 
 // Allow returns nil if the service behind p is among those granted and is there to call.
 func (s Services) Allow(p Permission, granted []Permission) error {

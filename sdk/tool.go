@@ -91,7 +91,7 @@ func (t Tool) HostOnly() Tool {
 }
 
 // Guarded adds a check that runs before the tool's calls and before every other hook.
-// Its error blocks the call and tells the agent why. A project can switch a guard off by its name.
+// Its error blocks the call and tells the agent why.
 func Guarded[In any](t Tool, name string, check func(context.Context, In) error) Tool {
 	t.guards = append(slices.Clip(t.guards), guard{name, func(ctx context.Context, arguments json.RawMessage) error {
 		in, err := decode[In](t, arguments)

@@ -1,0 +1,3 @@
+package ability
+
+func (s *Supervisor) installedPrograms() ([]program, error) { return nil, nil }
