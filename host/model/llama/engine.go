@@ -1,0 +1,294 @@
+package llama
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hybridgroup/yzma/pkg/llama"
+
+	"github.com/fieldnote-go/fieldnote/host/model"
+	"github.com/fieldnote-go/fieldnote/host/model/room"
+)
+
+// firstCells is the size of a new cache on a CPU. llama.cpp clears every cell that it allocates,
+// so the cache starts with room for a few answers and grows when a brief needs more.
+const firstCells = 2048
+
+// An engine is one context with a unified cache, and the decode loop that feeds it.
+type engine struct {
+	thread    *thread
+	weights   llama.Model
+	vocab     *vocabulary
+	room      *room.Room
+	size      int // of the room
+	recurrent bool
+	peak      atomic.Int64 // the most cells ever taken
+
+	// The rest belongs to the thread.
+	params llama.ContextParams
+	native llama.Context // 0 once closed
+	memory llama.Memory
+	batch  llama.Batch
+	jobs   []*job
+	held   bool
+	awake  bool // a step is queued
+}
+
+// A sequence is one seat's tokens in the cache.
+type sequence struct {
+	*room.Seat
+	position llama.Pos // of its next token; an image takes more cells than positions
+}
+
+func (s *sequence) id() llama.SeqId { return llama.SeqId(s.Number) }
+
+// A job reads tokens into a sequence, and may go on from their logits.
+type job struct {
+	ctx    context.Context
+	seq    *sequence
+	tokens []token // their cells are taken already
+	// next gets the last token's logits and returns more to read, or nothing when the job is done. It may be nil.
+	next func(logits []float32) []token
+	done chan error
+	mu   sync.Mutex // held while the loop touches seq or calls next
+}
+
+func (r *Runtime) newEngine(weights llama.Model, cells, seats int) (*engine, error) {
+	e := &engine{
+		thread: r.thread, weights: weights, vocab: newVocabulary(weights),
+		room: room.New(cells, seats), size: cells, recurrent: recurrent(weights), params: r.contextParams(),
+	}
+	e.params.NSeqMax, e.params.NOutputsMax = uint32(seats), uint32(seats)
+	e.params.PoolingType = llama.PoolingTypeNone
+	if len(r.GPUs) == 0 {
+		cells = min(cells, firstCells)
+	}
+	var scan sync.WaitGroup
+	scan.Go(e.vocab.findSpecials)
+	err := e.allocate(cells)
+	if scan.Wait(); err != nil {
+		return nil, err
+	}
+	e.batch = llama.BatchInit(batchSize, 0, 1)
+	return e, nil
+}
+
+func recurrent(weights llama.Model) bool {
+	return llama.ModelIsHybrid(weights) || llama.ModelIsRecurrent(weights)
+}
+
+func (e *engine) allocate(cells int) (err error) {
+	e.params.NCtx = uint32(cells)
+	if e.native, err = llama.InitFromModel(e.weights, e.params); err != nil {
+		return fmt.Errorf("a context of %d cells cannot be made (%s); lower model.llm.context", cells, complaint())
+	}
+	e.memory, err = llama.GetMemory(e.native)
+	return err
+}
+
+// ready makes the cache hold every cell that has been taken, by moving its contents to a larger one if need be.
+func (e *engine) ready() error {
+	if e.native == 0 {
+		return model.ErrPruned
+	}
+	cells, needed := int(e.params.NCtx), int(e.peak.Load())
+	if needed <= cells {
+		return nil
+	}
+	for cells < needed {
+		cells = min(4*cells, e.size)
+	}
+	defer debug.FreeOSMemory()
+	state := make([]byte, llama.StateGetSize(e.native))
+	state = state[:llama.StateGetData(e.native, state)]
+	_ = llama.Free(e.native)
+	e.native, e.memory = 0, 0
+	if err := e.allocate(cells); err != nil {
+		return err
+	}
+	if llama.StateSetData(e.native, state) == 0 {
+		return fmt.Errorf("the model's context could not grow: %s", complaint())
+	}
+	return nil
+}
+
+// take reserves cells, so that a decode never finds the cache full.
+func (e *engine) take(s *sequence, cells int) error {
+	err := s.Grow(cells)
+	used := int64(e.room.Usage().Cells)
+	for peak := e.peak.Load(); used > peak && !e.peak.CompareAndSwap(peak, used); peak = e.peak.Load() {
+	}
+	return err
+}
+
+func (e *engine) start() (*sequence, error) {
+	seat, err := e.room.Sit()
+	return &sequence{Seat: seat}, err
+}
+
+// fork copies a whole sequence, as a hybrid model's state exists only at the tip.
+// Neither it nor prune waits: the thread keeps them in order.
+func (e *engine) fork(s *sequence) (*sequence, error) {
+	seat, err := s.Fork()
+	if err != nil {
+		return nil, err
+	}
+	fork := &sequence{seat, s.position}
+	e.thread.post(func() { _ = llama.MemorySeqCp(e.memory, s.id(), fork.id(), -1, -1) })
+	return fork, nil
+}
+
+// prune must be called once. It queues the removal before it frees the seat for another sequence.
+func (e *engine) prune(s *sequence) {
+	e.thread.post(func() {
+		e.drop(model.ErrPruned, func(j *job) bool { return j.seq == s })
+		_, _ = llama.MemorySeqRm(e.memory, s.id(), -1, -1)
+	})
+	s.Leave()
+}
+
+// run waits for a job. Once it returns, the loop no longer touches s or calls next.
+func (e *engine) run(ctx context.Context, s *sequence, tokens []token, next func([]float32) []token) error {
+	if len(tokens) == 0 {
+		return ctx.Err()
+	}
+	j := &job{ctx: ctx, seq: s, tokens: tokens, next: next, done: make(chan error, 1)}
+	e.thread.post(func() {
+		e.jobs = append(e.jobs, j)
+		e.wake()
+	})
+	select {
+	case err := <-j.done:
+		return err
+	case <-ctx.Done():
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		return ctx.Err()
+	}
+}
+
+func (e *engine) hold(held bool) {
+	e.thread.post(func() {
+		e.held = held
+		e.wake()
+	})
+}
+
+func (e *engine) wake() {
+	if !e.awake && !e.held && len(e.jobs) > 0 {
+		e.awake = true
+		e.thread.post(e.step)
+	}
+}
+
+// step decodes one batch, and then gives way to whatever else waits for the thread.
+func (e *engine) step() {
+	e.awake = false
+	defer e.wake()
+	e.drop(context.Canceled, func(j *job) bool { return j.ctx.Err() != nil })
+	if e.held || len(e.jobs) == 0 {
+		return
+	}
+	if err := e.ready(); err != nil {
+		e.drop(err, func(*job) bool { return true })
+		return
+	}
+	batch, outputs := e.fill()
+	if err := e.decode(batch); err != nil {
+		e.drop(err, func(j *job) bool { return slices.Contains(batch, j) })
+		return
+	}
+	for j, index := range outputs {
+		logits, _ := llama.GetLogitsIth(e.native, index, e.vocab.size)
+		j.alive(func() { j.tokens = j.next(logits) })
+	}
+	e.drop(nil, func(j *job) bool { return len(j.tokens) == 0 })
+}
+
+// fill builds the next batch. It returns the jobs in it, and where the logits of those that want some will be.
+func (e *engine) fill() (batch []*job, outputs map[*job]int32) {
+	// llama.cpp wants a hybrid model's sequences in order.
+	slices.SortFunc(e.jobs, func(a, b *job) int { return a.seq.Number - b.seq.Number })
+	wants := make([]int, len(e.jobs))
+	for i, j := range e.jobs {
+		wants[i] = len(j.tokens)
+	}
+	outputs = map[*job]int32{}
+	_ = e.batch.Clear()
+	for i, share := range schedule(wants, e.recurrent) {
+		j := e.jobs[i]
+		if share == 0 {
+			continue
+		}
+		j.alive(func() {
+			for n, t := range j.tokens[:share] {
+				last := n == len(j.tokens)-1 && j.next != nil
+				if last {
+					outputs[j] = e.batch.NTokens
+				}
+				_ = e.batch.Add(t, j.seq.position, []llama.SeqId{j.seq.id()}, last) // schedule keeps within its size
+				j.seq.position++
+			}
+			j.tokens, batch = j.tokens[share:], append(batch, j)
+		})
+	}
+	return batch, outputs
+}
+
+func (j *job) alive(do func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.ctx.Err() == nil {
+		do()
+	}
+}
+
+// decode gives up on a long batch once nobody wants it. Asking costs a callback for each operation, too much for a short one.
+func (e *engine) decode(batch []*job) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	if int(e.batch.NTokens) > len(batch) {
+		llama.SetAbortCallback(e.native, func() bool {
+			return !slices.ContainsFunc(batch, func(j *job) bool { return j.ctx.Err() == nil })
+		})
+		defer llama.SetAbortCallback(e.native, nil)
+	}
+	if code, err := llama.Decode(e.native, e.batch); err != nil || code != 0 {
+		return errors.Join(err, fmt.Errorf("the model failed to decode (code %d): %s", code, complaint()))
+	}
+	return nil
+}
+
+// drop ends the jobs that match. One that was cancelled hears that instead of err.
+func (e *engine) drop(err error, match func(*job) bool) {
+	e.jobs = slices.DeleteFunc(e.jobs, func(j *job) bool {
+		if !match(j) {
+			return false
+		}
+		if cancelled := j.ctx.Err(); cancelled != nil {
+			j.done <- cancelled
+		} else {
+			j.done <- err
+		}
+		return true
+	})
+}
+
+// free runs on the thread.
+func (e *engine) free() {
+	if e.weights == 0 {
+		return
+	}
+	e.drop(model.ErrPruned, func(*job) bool { return true })
+	e.vocab.close()
+	_ = llama.BatchFree(e.batch)
+	_ = llama.Free(e.native)
+	_ = llama.ModelFree(e.weights)
+	e.native, e.memory, e.weights = 0, 0, 0
+}

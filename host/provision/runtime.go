@@ -1,0 +1,149 @@
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/host/model/llama"
+)
+
+// executableVariable carries the program's path across a restart, after which the system names the loader instead.
+const executableVariable = "FIELDNOTE_EXECUTABLE"
+
+// Executable is os.Executable for a process that Start may have restarted.
+func Executable() (string, error) {
+	if path := os.Getenv(executableVariable); path != "" && underLoader() {
+		return path, nil
+	}
+	return os.Executable()
+}
+
+func underLoader() bool {
+	path, _ := os.Executable()
+	return strings.HasPrefix(filepath.Base(path), "ld-linux")
+}
+
+// loaderIn finds the dynamic loader of a runtime that brings its own C library.
+func loaderIn(dir string) string {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "ld-linux") {
+			return filepath.Join(dir, entry.Name())
+		}
+	}
+	return ""
+}
+
+// Start fetches the runtime if need be. If that brings its own C library, Start does not return: the program starts again
+// from the top under the runtime's loader, with the same process id, arguments and streams, and then Start returns nil.
+// So call it before the program reads its input, listens, draws or spawns.
+func (m *Models) Start(ctx context.Context) error {
+	dir, err := m.fetchRuntime(ctx)
+	if err != nil {
+		return err
+	}
+	loader := loaderIn(dir)
+	program, err := Executable()
+	if loader == "" || err != nil {
+		return err
+	}
+	if underLoader() {
+		_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(program)), 0) // so that ps shows the program's name
+		return nil
+	}
+	if err := os.Setenv(executableVariable, program); err != nil {
+		return err
+	}
+	args := append([]string{loader, "--library-path", dir, "--argv0", os.Args[0], program}, os.Args[1:]...)
+	return fmt.Errorf("restart under %s: %w; delete %s to fetch it again", loader, syscall.Exec(loader, args, os.Environ()), dir)
+}
+
+// Runtime loads llama.cpp, once in a process. Start must have run.
+func (m *Models) Runtime(ctx context.Context) (*llama.Runtime, error) {
+	dir, err := m.fetchRuntime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if loaderIn(dir) != "" && !underLoader() {
+		return nil, fmt.Errorf("the runtime in %s needs a restart under its own loader; call Start before anything else", dir)
+	}
+	runtime, err := llama.Open(dir)
+	if err != nil && m.opts.Runtime == "" {
+		err = fmt.Errorf("%w; delete that folder to fetch it again, or set FIELDNOTE_RUNTIME to a build of your own", err)
+	}
+	return runtime, err
+}
+
+// RuntimeDir is where the runtime is or will be.
+func (m *Models) RuntimeDir() (dir string, present bool) {
+	dir = filepath.Join(m.opts.Cache, "runtime", "llama.cpp-"+llama.Version)
+	if m.opts.Runtime != "" {
+		dir, _ = filepath.Abs(m.opts.Runtime)
+	}
+	_, err := os.Stat(dir)
+	return dir, err == nil
+}
+
+// A way fills an empty folder with llama.cpp's libraries, using another as it likes.
+type way func(ctx context.Context, dir, scratch string) error
+
+func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
+	dir, present := m.RuntimeDir()
+	switch {
+	case present:
+		return dir, nil
+	case m.opts.Runtime != "":
+		return "", fmt.Errorf("the runtime folder %s does not exist; correct FIELDNOTE_RUNTIME, or unset it to fetch llama.cpp", dir)
+	}
+	return dir, m.install(ctx, dir, m.ways())
+}
+
+// ways puts a GPU build first if there is a device for it, and Debian's build before the release for CPUs.
+func (m *Models) ways() (ways []way) {
+	for _, build := range builds(thisPlatform()) {
+		if !build.gpu && onDebian() {
+			ways = append(ways, fromDebian)
+		}
+		ways = append(ways, func(ctx context.Context, dir, scratch string) error { return m.fromRelease(ctx, build, dir, scratch) })
+	}
+	return ways
+}
+
+// install tries each way until one works. The folder appears whole or not at all.
+func (m *Models) install(ctx context.Context, dir string, ways []way) error {
+	return m.locked(ctx, dir, "llama.cpp", func() error {
+		if _, err := os.Stat(dir); err == nil {
+			return nil
+		}
+		m.opts.Progress(Progress{What: "Fetching llama.cpp " + llama.Version})
+		causes := []string{}
+		for _, fill := range ways {
+			err := fill.into(ctx, dir)
+			if err == nil || ctx.Err() != nil {
+				return ctx.Err()
+			}
+			causes = append(causes, "\n  "+err.Error())
+		}
+		return fmt.Errorf("llama.cpp %s could not be fetched; try again online, or set FIELDNOTE_RUNTIME to a folder with its libraries%s",
+			llama.Version, strings.Join(causes, ""))
+	})
+}
+
+func (fill way) into(ctx context.Context, dir string) error {
+	staged, scratch := dir+".new", dir+".scratch"
+	defer os.RemoveAll(staged)
+	if err := errors.Join(os.RemoveAll(staged), os.MkdirAll(staged, 0o755), os.MkdirAll(scratch, 0o755)); err != nil {
+		return diskAdvice(err)
+	}
+	if err := fill(ctx, staged, scratch); err != nil {
+		os.Remove(scratch) // unless it holds a download to go on with
+		return err
+	}
+	return errors.Join(os.Rename(staged, dir), durable.SyncDir(filepath.Dir(dir)), os.RemoveAll(scratch))
+}
