@@ -176,6 +176,11 @@ func sniffZip(data []byte) (string, error) {
 			return "", fmt.Errorf("the file unpacks to more than the limit of %d MB; split it", maxUnpacked>>20)
 		}
 	}
+	for _, licence := range []string{"META-INF/rights.xml", "META-INF/sinf.xml", "META-INF/license.lcpl"} {
+		if _, err := fs.Stat(archive, licence); err == nil {
+			return "", errors.New("the book is locked to its seller's app (DRM); ask the seller for an unlocked copy")
+		}
+	}
 	for _, kind := range [][2]string{{"word", DOCX}, {"ppt", PPTX}, {"xl", XLSX}, {"META-INF/container.xml", EPUB}} {
 		if _, err := fs.Stat(archive, kind[0]); err == nil {
 			return kind[1], nil

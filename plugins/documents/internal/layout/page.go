@@ -155,3 +155,6 @@ func (p *Page) count(r rune) {
 func (p *Page) Garbled() bool {
 	return p.unknown*10 > p.characters*4 || p.letters*3 < p.characters && p.odd*10 > p.characters
 }
+
+// DropText forgets the text, and keeps the figures.
+func (p *Page) DropText() { p.spans = nil }

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
 )
 
 // accents are drawn by older TeX as characters of their own, before the letter.
@@ -35,8 +37,8 @@ func spell(glyphs []Glyph) string {
 		if unicode.Is(unicode.Sm, before.Rune) && g.Box.Left-before.Box.Right > 0.2*g.Size { // MuPDF adds no space after these
 			text.WriteByte(' ')
 		}
-		if raised := superscript(g, base); raised != 0 {
-			text.WriteRune(raised)
+		if isExponent(g, base) && markup.Raise(g.Rune) != g.Rune {
+			text.WriteRune(markup.Raise(g.Rune))
 			continue
 		}
 		switch base = g; {
@@ -67,15 +69,7 @@ func isHole(before, after rune) bool {
 	return before != utf8.RuneError && after != utf8.RuneError && (unicode.In(before, unicode.L, unicode.Nd) || unicode.In(after, unicode.L, unicode.Nd))
 }
 
-// superscript returns the raised form of a digit that would else join a number: 10³ is not 103, nor 1998.⁴ a decimal.
-func superscript(g, base Glyph) rune {
-	switch {
-	case g.Size > 0.9*base.Size || base.Y-g.Y < 0.2*base.Size || !strings.ContainsRune("0123456789.,", base.Rune):
-		return 0
-	case g.Rune >= '0' && g.Rune <= '9':
-		return []rune("⁰¹²³⁴⁵⁶⁷⁸⁹")[g.Rune-'0']
-	case g.Rune == '-' || g.Rune == '−':
-		return '⁻'
-	}
-	return 0
+// isExponent is true of a raised glyph that would else join a number, as in 10³ or after "in 1998."
+func isExponent(g, base Glyph) bool {
+	return g.Size < 0.9*base.Size && base.Y-g.Y > 0.2*base.Size && strings.ContainsRune("0123456789.,", base.Rune)
 }

@@ -60,3 +60,14 @@ func (p *Page) String() string {
 	}
 	return strings.Join(parts, "\n\n")
 }
+
+// Raise returns a digit or a minus as a superscript, and any other character as it is. Set plainly, 10³ would read 103.
+func Raise(r rune) rune {
+	switch {
+	case r >= '0' && r <= '9':
+		return []rune("⁰¹²³⁴⁵⁶⁷⁸⁹")[r-'0']
+	case r == '-' || r == '−':
+		return '⁻'
+	}
+	return r
+}
