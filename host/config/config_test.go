@@ -103,6 +103,7 @@ func TestTheSampleLoadsHoweverItIsSaved(t *testing.T) {
 	must(t, err)
 	for name, text := range map[string]string{
 		"plain": sample, "bom": "\ufeff" + sample, "crlf": strings.ReplaceAll(sample, "\n", "\r\n"), "utf-16": utf16,
+		"windows-1252": strings.ReplaceAll(sample, "…", "\x85"),
 		"marked": "# ours\n---\n" + sample + "\n\n", "case": strings.Replace(sample, "quick", "Quick", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,7 +155,6 @@ func TestMistakesNameTheLineAndTheWayOut(t *testing.T) {
 		{"harness.yml", "attachments: {context: 50}", "must be at most 1, not 50"},
 		{"harness.yml", "model:\n  llm:\n    context: 32,768", ":3: model.llm.context must be a whole number"},
 		{"harness.yml", "settle: edit\nsettle: rewrite", "harness.yml:2: not valid YAML"},
-		{"harness.yml", "name: caf\xe9", "not in UTF-8"},
 		{"harness.yml", "---\nname: bot\n---\nYou are helpful.", "declares an agent"},
 		{"harness.yml", "tools: [{name: x}]", "declares an agent"},
 		{"harness.yaml", "defaults: {depth: quick}", "rename it to harness.yml"},

@@ -10,13 +10,12 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 const (
@@ -40,16 +39,14 @@ func readFile(path string, layer Layer) (*file, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxFileSize+1), unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	case len(data) > maxFileSize:
 		return nil, fmt.Errorf("%s is over 1 MB, which no file of settings needs", path)
-	case !utf8.Valid(data) || slices.Contains(data, 0):
-		return nil, fmt.Errorf("%s is not in UTF-8; save it again with that encoding", path)
 	}
-	return parseFile(path, layer, strings.ReplaceAll(string(data), "\r\n", "\n"))
+	return parseFile(path, layer, decode.Text(data, ""))
 }
 
 func parseFile(path string, layer Layer, text string) (*file, error) {

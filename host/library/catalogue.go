@@ -2,9 +2,12 @@ package library
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -24,22 +27,27 @@ type catalogue[T any] struct {
 }
 
 type card[T any] struct {
-	ID      name
-	Stamp   stamp
-	Whole   bool // or else there is no Value
-	Value   T
-	Damaged []Damage
+	ID        name
+	Stamp     stamp
+	Exchanges int  // that the stamp covers
+	Whole     bool // or else there is no Value
+	Value     T
+	Damaged   []Damage
 }
 
-// A stamp changes when a brief's record does, or a file is added to its folder or removed.
-type stamp struct{ Folder, Record, Size int64 }
+// A stamp changes when one of a brief's records does, or is added or removed.
+type stamp struct{ Times, Sizes int64 }
 
-func (l *Library) stamp(id name) (s stamp) {
-	if info, err := os.Stat(l.folder(id)); err == nil {
-		s.Folder = info.ModTime().UnixNano()
+func (l *Library) stamp(id name, exchanges int) (s stamp) {
+	add := func(path string) {
+		if info, err := os.Stat(path); err == nil {
+			s.Times, s.Sizes = s.Times+info.ModTime().UnixNano(), s.Sizes+info.Size()
+		}
 	}
-	if info, err := os.Stat(filepath.Join(l.folder(id), reportJSON)); err == nil {
-		s.Record, s.Size = info.ModTime().UnixNano(), info.Size()
+	folder := l.folder(id)
+	add(filepath.Join(folder, reportJSON))
+	for n := range exchanges + 1 {
+		add(filepath.Join(folder, exchangeFile(n+1, "json")))
 	}
 	return s
 }
@@ -70,10 +78,10 @@ func (c catalogue[T]) cards(l *Library) ([]card[T], error) {
 	}
 	cards := make([]card[T], len(ids))
 	inParallel(len(ids), func(i int) {
-		now := l.stamp(ids[i])
 		// Damage is looked at afresh, as mending it need not change the stamp.
-		if cards[i] = known[ids[i]]; cards[i].Stamp != now || !cards[i].Whole || len(cards[i].Damaged) > 0 {
-			cards[i] = c.write(l, ids[i], now)
+		old := known[ids[i]]
+		if cards[i] = old; !old.Whole || len(old.Damaged) > 0 || old.Stamp != l.stamp(ids[i], old.Exchanges) {
+			cards[i] = c.write(l, ids[i])
 		}
 	})
 	changed := len(known) != len(cards)
@@ -87,9 +95,12 @@ func (c catalogue[T]) cards(l *Library) ([]card[T], error) {
 	return cards, nil
 }
 
-func (c catalogue[T]) write(l *Library, id name, now stamp) card[T] {
+func (c catalogue[T]) write(l *Library, id name) card[T] {
+	// The stamp is taken first, so that a change during the reading is seen next time.
+	fresh := card[T]{ID: id, Exchanges: len(l.exchanges(id))}
+	fresh.Stamp = l.stamp(id, fresh.Exchanges)
 	b, err := l.Load(string(id))
-	fresh := card[T]{ID: id, Stamp: now, Whole: err == nil, Damaged: b.Damaged}
+	fresh.Whole, fresh.Damaged = err == nil, b.Damaged
 	if damage, ok := errors.AsType[Damage](err); ok {
 		fresh.Damaged = []Damage{damage}
 	} else if err == nil {
@@ -103,13 +114,14 @@ func (c catalogue[T]) path(l *Library) string {
 	return filepath.Join(l.state, fmt.Sprintf("%s-%d.gob", c.file, protocol.Format))
 }
 
+// load returns nothing from a file that is missing or fails its checksum.
 func (c catalogue[T]) load(l *Library) (cards []card[T]) {
-	f, err := os.Open(c.path(l))
-	if err != nil {
+	data, _ := os.ReadFile(c.path(l))
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil
 	}
-	defer f.Close()
-	for in := gob.NewDecoder(bufio.NewReaderSize(f, 1<<16)); ; {
+	for in := gob.NewDecoder(bytes.NewReader(data[:end])); ; {
 		var next card[T]
 		if in.Decode(&next) != nil {
 			return cards
@@ -129,7 +141,8 @@ func (c catalogue[T]) store(l *Library, cards []card[T], except name) error {
 		present[id] = id != except
 	}
 	return durable.Write(c.path(l), 0o600, func(w io.Writer) error {
-		buffered := bufio.NewWriterSize(w, 1<<16)
+		sum := crc32.NewIEEE()
+		buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 1<<16)
 		out := gob.NewEncoder(buffered)
 		for _, card := range cards {
 			if present[card.ID] {
@@ -138,7 +151,7 @@ func (c catalogue[T]) store(l *Library, cards []card[T], except name) error {
 				}
 			}
 		}
-		return buffered.Flush()
+		return errors.Join(buffered.Flush(), binary.Write(w, binary.BigEndian, sum.Sum32()))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
 // Markdown is a record as ask prints it: the answer, its sources with their quotes, and its marks.
@@ -47,7 +48,7 @@ func Byline(r protocol.Record) string {
 	if !r.Created.IsZero() {
 		parts = append(parts, r.Created.Local().Format("2 January 2006"))
 	}
-	return strings.Join(append(parts, fmt.Sprintf("%s, %s", r.Shape, r.Depth), "written by "+writer(r.Models)), " · ")
+	return strings.Join(append(parts, view.Title(r.Shape), string(r.Depth), "written by "+writer(r.Models)), " · ")
 }
 
 func writer(m protocol.Models) string {

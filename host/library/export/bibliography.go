@@ -161,9 +161,9 @@ func texAuthors(authors []author) string {
 	return strings.Join(names, " and ")
 }
 
-// BibTeX counts braces even after a backslash, so they are written by name.
+// BibTeX counts braces even after a backslash, so each is paired with an invisible one.
 var tex = strings.NewReplacer(
-	`\`, `\textbackslash{}`, `{`, `\textbraceleft{}`, `}`, `\textbraceright{}`, `~`, `\textasciitilde{}`, `^`, `\textasciicircum{}`,
+	`\`, `\textbackslash{}`, `{`, `\{\vphantom{\}}`, `}`, `\vphantom{\{}\}`, `~`, `\textasciitilde{}`, `^`, `\textasciicircum{}`,
 	`&`, `\&`, `%`, `\%`, `$`, `\$`, `#`, `\#`, `_`, `\_`,
 ).Replace
 

@@ -1,11 +1,13 @@
 package export
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -31,18 +33,34 @@ type face struct {
 
 // newFace takes a TrueType font, or the first in a collection.
 func newFace(name string, data []byte) (*face, error) {
-	if len(data) > 16 && string(data[:4]) == "ttcf" {
-		// Offsets count from the start of the file, so moving the first font's directory there makes it a font.
-		if at := int(binary.BigEndian.Uint32(data[12:])); at+12 < len(data) {
-			tables := int(binary.BigEndian.Uint16(data[at+4:]))
-			copy(data, data[at:min(len(data), at+12+16*tables)])
-		}
+	if bytes.HasPrefix(data, []byte("ttcf")) {
+		data = firstFont(data)
 	}
 	parsed, err := sfnt.Parse(data)
 	if err == nil && string(data[:4]) == "OTTO" {
 		err = errors.New("it has PostScript outlines")
 	}
 	return &face{name, data, parsed}, err
+}
+
+// firstFont copies a collection's first font out as a file of its own, which is all that the PDF library reads.
+// From a damaged collection it returns something that will not parse.
+func firstFont(collection []byte) []byte {
+	const header, entry = 12, 16
+	part := func(at, size uint32) []byte {
+		end := uint64(len(collection))
+		return collection[min(uint64(at), end):min(uint64(at)+uint64(size), end)]
+	}
+	number := func(at uint32) uint32 { return binary.BigEndian.Uint32(slices.Concat(part(at, 4), make([]byte, 4))) }
+	start := number(header)
+	tables := number(start+4) >> 16
+	out := slices.Clone(part(start, header+entry*tables))
+	for at, end := header, len(out); at+entry <= end && len(out) < 2*len(collection); at += entry {
+		table := part(binary.BigEndian.Uint32(out[at+8:]), binary.BigEndian.Uint32(out[at+12:]))
+		binary.BigEndian.PutUint32(out[at+8:], uint32(len(out)))
+		out = append(append(out, table...), make([]byte, -len(table)&3)...)
+	}
+	return out
 }
 
 func (f *face) has(r rune) bool {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"unicode"
 
 	"codeberg.org/go-pdf/fpdf"
 
@@ -46,8 +45,7 @@ type pdf struct {
 	fonts   *typecase
 	accent  []byte
 	anchors map[string]int
-	letters int
-	lost    []rune
+	omitted bool
 }
 
 func writePDF(w io.Writer, b library.Brief, o Options) error {
@@ -64,26 +62,10 @@ func writePDF(w io.Writer, b library.Brief, o Options) error {
 	for _, p := range layOut(b, o) {
 		d.set(p)
 	}
-	if err := d.accountForLost(); err != nil {
-		return err
+	if d.omitted {
+		d.set(plain(byline, omitted+" stands for characters that this PDF's fonts could not draw. The HTML and Word exports have them."))
 	}
 	return d.Output(w)
-}
-
-// accountForLost lets a foreign name or an emoji go with a note, and refuses a brief that would be full of holes.
-func (d *pdf) accountForLost() error {
-	if len(d.lost) == 0 {
-		return nil
-	}
-	letters := slices.DeleteFunc(slices.Clone(d.lost), func(r rune) bool { return !unicode.IsLetter(r) })
-	switch {
-	case len(letters)*10 <= d.letters:
-		d.set(plain(byline, omitted+" stands for characters that this PDF's fonts could not draw. The HTML and Word exports have them."))
-		return nil
-	case slices.ContainsFunc(letters, needsShaping):
-		return fmt.Errorf("its script (%c) needs joining or reordering, which the PDF export cannot do; export it as html or docx and print that", letters[slices.IndexFunc(letters, needsShaping)])
-	}
-	return fmt.Errorf("no TrueType font on this computer has %c; install one such as WenQuanYi Micro Hei (fonts-wqy-microhei), name one in library.pdfFont, or export it as html or docx", letters[0])
 }
 
 func (d *pdf) use(f *face, size float64) {

@@ -1,6 +1,8 @@
 package export
 
 import (
+	"fmt"
+	"slices"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -18,36 +20,40 @@ type glyph struct {
 	span  *span
 }
 
-// glyphs chooses a font for each character of a paragraph, and counts those that it must leave out.
+// glyphs chooses a font for each character of a paragraph. A foreign name or an emoji that cannot be drawn is left
+// out with a note, but a paragraph of the brief or a quote that would be full of holes fails the export.
 func (d *pdf) glyphs(p paragraph, bold bool) (glyphs []glyph) {
+	var drawn, lost []rune
 	for i := range p.Spans {
 		s, omitting := &p.Spans[i], false
 		add := func(r rune, f *face) { glyphs = append(glyphs, glyph{r, f, f.width(r), s}) }
 		for _, r := range norm.NFC.String(s.Text) {
-			if unicode.In(r, unicode.Cf, unicode.Variation_Selector) {
-				continue
-			}
-			f := d.fonts.find(r, bold || s.Bold)
-			if unicode.IsLetter(r) && (p.Style == title || p.Style == body || p.Style == quote) {
-				d.letters++
-			}
-			if f != nil {
+			switch f := d.fonts.find(r, bold || s.Bold); {
+			case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+			case f != nil:
 				add(r, f)
-				omitting = omitting && r == ' '
-				continue
+				drawn, omitting = append(drawn, r), omitting && r == ' '
+			case omitting:
+				glyphs, lost = trimSpace(glyphs), append(lost, r)
+			default:
+				for _, r := range omitted {
+					add(r, d.fonts.regular)
+				}
+				lost, omitting, d.omitted = append(lost, r), true, true
 			}
-			d.lost = append(d.lost, r)
-			if omitting {
-				glyphs = trimSpace(glyphs)
-				continue
-			}
-			for _, r := range omitted {
-				add(r, d.fonts.regular)
-			}
-			omitting = true
 		}
 	}
+	if lost = slices.DeleteFunc(lost, notInWord); 2*len(lost) > len(drawn) && p.Style != source {
+		d.SetError(undrawable(lost[0]))
+	}
 	return glyphs
+}
+
+func undrawable(r rune) error {
+	if needsShaping(r) {
+		return fmt.Errorf("its script (%c) needs joining or reordering, which the PDF export cannot do; export it as html or docx and print that", r)
+	}
+	return fmt.Errorf("no TrueType font on this computer has %c; install one such as WenQuanYi Micro Hei (fonts-wqy-microhei), name one in library.pdfFont, or export it as html or docx", r)
 }
 
 // breakLines fills lines of at most measure ems, breaking where Unicode allows and, in a word too long, anywhere.
