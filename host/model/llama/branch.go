@@ -28,10 +28,10 @@ type state struct {
 	Unread []token
 }
 
-// A part of a prompt is tokens or a picture.
+// A part of a prompt is tokens or a view.
 type part struct {
-	tokens  []token
-	picture *picture
+	tokens []token
+	view   *view
 }
 
 func (b *branch) Cells() int { return b.seq.Cells() }
@@ -67,8 +67,9 @@ func (b *branch) Append(ctx context.Context, messages ...model.Message) error {
 	if err := b.usable(ctx); err != nil {
 		return err
 	}
-	m, place, text := b.model, b.Place, ""
-	parts := []part{{tokens: b.Unread}}
+	m, place, text, images := b.model, b.Place, "", 0
+	var parts []part
+	defer func() { m.thread.post(func() { release(parts) }) }() // after any projection that still runs
 	for _, message := range messages {
 		if err := m.mayFit(message.Text); err != nil {
 			return err
@@ -80,45 +81,50 @@ func (b *branch) Append(ctx context.Context, messages ...model.Message) error {
 		text, place = text+lead, now
 		for _, image := range message.Images {
 			picture, err := m.eyes.prepare(m.engine, image)
+			parts = slices.Concat(parts, []part{{tokens: m.vocab.tokenize(text)}}, picture)
 			if err != nil {
 				return err
 			}
-			parts, text = append(parts, part{tokens: m.vocab.tokenize(text)}, part{picture: picture}), ""
+			text, images = "", images+1
 		}
 		text += body
 	}
-	last := &parts[len(parts)-1]
-	if last.picture == nil {
-		last.tokens = slices.Concat(last.tokens, m.vocab.tokenize(text))
-	} else {
-		parts = append(parts, part{tokens: m.vocab.tokenize(text)})
+	err := b.read(ctx, append(parts, part{tokens: m.vocab.tokenize(text)}), place)
+	if err == nil {
+		m.room.Tally(0, 0, images)
 	}
-	return b.read(ctx, parts, place)
+	return err
 }
 
 // read takes the cells for all parts or for none, and then decodes them.
 func (b *branch) read(ctx context.Context, parts []part, place chat.Place) error {
-	m, tokens, cells, pictures := b.model, 0, 0, 0
+	m, read, projected := b.model, 0, 0
 	for _, p := range parts {
-		tokens += len(p.tokens)
-		if p.picture != nil {
-			cells, pictures = cells+p.picture.cells, pictures+1
+		if read += len(p.tokens); p.view != nil {
+			projected += p.view.cells
 		}
 	}
-	if err := m.take(b.seq, tokens+cells); err != nil {
+	if err := m.take(b.seq, len(b.Unread)+read+projected); err != nil {
 		return err
 	}
 	b.interrupted = true
+	tokens := slices.Clone(b.Unread)
 	for _, p := range parts {
-		err := m.run(ctx, b.seq, p.tokens, nil)
-		if p.picture != nil {
-			err = m.eyes.project(ctx, m.engine, b.seq, p.picture)
+		if tokens = append(tokens, p.tokens...); p.view == nil {
+			continue
 		}
-		if err != nil {
+		if err := m.run(ctx, b.seq, tokens, nil); err != nil {
 			return err
 		}
+		if err := m.eyes.project(ctx, m.engine, b.seq, p.view); err != nil {
+			return err
+		}
+		tokens = nil
 	}
-	m.room.Tally(tokens-len(b.Unread), 0, pictures)
+	if err := m.run(ctx, b.seq, tokens, nil); err != nil {
+		return err
+	}
+	m.room.Tally(read, 0, 0)
 	b.interrupted, b.Place, b.Unread = false, place, nil
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/ebitengine/purego"
 	"github.com/hybridgroup/yzma/pkg/llama"
 	"github.com/hybridgroup/yzma/pkg/loader"
-	"github.com/hybridgroup/yzma/pkg/mtmd"
 	"github.com/hybridgroup/yzma/pkg/utils"
 	"github.com/jupiterrider/ffi"
 
@@ -32,7 +31,7 @@ type Runtime struct {
 
 	quantize ffi.Fun
 	logger   uintptr
-	sight    func() error // loads libmtmd
+	optics   func() (*optics, error)
 	thread   *thread
 }
 
@@ -76,13 +75,7 @@ func open(dir string) (*Runtime, error) {
 		}
 	}
 	r.Kernels = strings.TrimSpace(strings.NewReplacer(" = 1 |", "", " :", ":").Replace(llama.PrintSystemInfo()))
-	r.sight = sync.OnceValue(func() error {
-		err := mtmd.Load(dir)
-		if err == nil {
-			mtmd.LogSet(r.logger)
-		}
-		return err
-	})
+	r.optics = sync.OnceValues(r.loadOptics)
 	base, err := loader.LoadLibrary(dir, "ggml-base")
 	if err != nil {
 		return nil, err
