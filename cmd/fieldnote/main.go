@@ -4,9 +4,11 @@ package main
 import (
 	"os"
 
+	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/cli"
 )
 
 func main() {
+	host.Boot()
 	os.Exit(cli.Main())
 }

@@ -20,9 +20,7 @@ func (w *warmth) free() {
 	*w = warmth{}
 }
 
-func trunkKey(m model.Model, spine string, records int) string {
-	return fmt.Sprint(m.Info().Name, " ", spine, " ", records)
-}
+func trunkKey(spine string, records int) string { return fmt.Sprint(spine, " ", records) }
 
 // recall gives the trunk of the brief being followed, from the room or from disk, if it was read under this spine.
 // Any other is freed. A saved trunk is only a cache: without it the brief is read again.
@@ -36,7 +34,7 @@ func (r *Run) recall(ctx context.Context, m model.Model, spine string) *research
 	if !ok || records == 0 {
 		return nil
 	}
-	if path, ok := r.desk.Library.Trunk(r.ID(), trunkKey(m, spine, records)); ok {
+	if path, ok := r.desk.Library.Trunk(r.ID(), trunkKey(spine, records)); ok {
 		if branch, err := keeper.Restore(ctx, path); err == nil {
 			*w = warmth{r.ID(), records, &research.Trunk{Branch: branch, Spine: spine}}
 		}
@@ -55,6 +53,6 @@ func (r *Run) warmUp(ctx context.Context, m model.Model, trunk *research.Trunk) 
 	r.desk.warm = warmth{r.ID(), records, trunk}
 	// If another host's follow-up came in between, this trunk lacks it, and must not pass for the whole brief.
 	if keeper, ok := m.(model.Keeper); ok && r.record.Exchange == len(r.earlier) {
-		_ = r.desk.Library.SaveTrunk(r.ID(), trunkKey(m, trunk.Spine, records), func(path string) error { return keeper.Save(ctx, trunk.Branch, path) })
+		_ = r.desk.Library.SaveTrunk(r.ID(), trunkKey(trunk.Spine, records), func(path string) error { return keeper.Save(ctx, trunk.Branch, path) })
 	}
 }

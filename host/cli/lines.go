@@ -123,3 +123,11 @@ func batchResult(failed, total int) error {
 	}
 	return nil
 }
+
+// inputID is nil outside a batch.
+func (l *inputLine) inputID() json.RawMessage {
+	if l == nil {
+		return nil
+	}
+	return l.id
+}

@@ -13,7 +13,7 @@ import (
 )
 
 // leastOverlap is the share of a sentence's content words that its evidence must hold.
-// On the tuning half of verify-wice, balanced accuracy is level up to here and falls beyond.
+// Less would gain 0.02 on the tuning half of verify-wice, but would pass sentences that are mostly the model's own words.
 const leastOverlap = 0.5
 
 // A Verdict is what the citation check made of one sentence.

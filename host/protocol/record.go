@@ -1,6 +1,9 @@
 package protocol
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Format is the version of the stored record that this program writes.
 const Format = 1
@@ -178,6 +181,9 @@ type Attachment struct {
 	MediaType string `json:"media_type"`
 	Size      int64  `json:"size"`
 }
+
+// IsImage tells a picture, which the model sees, from a document, which it searches.
+func (a Attachment) IsImage() bool { return strings.HasPrefix(a.MediaType, "image/") }
 
 // Models names what wrote a brief and what judged its evidence.
 type Models struct {

@@ -60,8 +60,14 @@ func limitsFor(depth protocol.Depth, m model.Model) limits {
 	return l
 }
 
-// Lines is the most lines that the planner draws at a depth.
-func Lines(depth protocol.Depth) int { return depths[depth].lines }
+// Work is about how many tokens a brief reads and writes, for scaling one brief's time to another's.
+func Work(shape protocol.Shape, depth protocol.Depth) float64 {
+	l := depths[depth]
+	if shape == protocol.ShapeAsk {
+		l.lines = 1
+	}
+	return float64(l.lines * (l.evidence + 3*(l.written+l.think)))
+}
 
 // free is the room that is left above the hard reserve.
 func (r *Run) free() int {

@@ -90,7 +90,7 @@ func (q *inquiry) readSnippets() []model.Call {
 func (q *inquiry) readAttachments(calls []model.Call) []model.Call {
 	for _, t := range q.toolsFor(agent.Read, "documents") {
 		for _, a := range q.Ask.Attachments {
-			if !isImage(a) && aboutAttachment.MatchString(q.Ask.Question) {
+			if !a.IsImage() && aboutAttachment.MatchString(q.Ask.Question) {
 				calls = q.call(calls, t, pageURI(a))
 			}
 		}

@@ -51,7 +51,7 @@ func (r *Run) growTrunk(ctx context.Context, recall func(spine string) *Trunk) e
 	if err := r.offerTools(ctx); err != nil {
 		return err
 	}
-	documents := slices.DeleteFunc(slices.Clone(r.Ask.Attachments), isImage)
+	documents := slices.DeleteFunc(slices.Clone(r.Ask.Attachments), protocol.Attachment.IsImage)
 	system, err := r.prompt(protocol.Planner, promptData{Attachments: documents}, "frame", "spine.system")
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (r *Run) growTrunk(ctx context.Context, recall func(spine string) *Trunk) e
 		return err
 	}
 	tools := agent.Describe(r.offered)
-	spine := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q%q", system, tools)))[:16]
+	spine := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q", r.Model.Info().Name, system, tools)))[:16]
 	var branch model.Branch
 	unread := r.Earlier
 	if warm := recall(spine); warm != nil && r.fitsRoom(warm.Cells()+r.limits.evidence) == nil {
@@ -105,7 +105,7 @@ func (r *Run) readQuestion(ctx context.Context, question string, attachments []p
 	}
 	message := model.Message{Role: model.User, Text: turn}
 	for _, a := range attachments {
-		if !isImage(a) || slices.ContainsFunc(earlier, func(e protocol.Record) bool { return slices.Contains(e.Attachments, a) }) {
+		if !a.IsImage() || slices.ContainsFunc(earlier, func(e protocol.Record) bool { return slices.Contains(e.Attachments, a) }) {
 			continue
 		}
 		if !r.Model.Info().Sees {
@@ -139,13 +139,12 @@ func (r *Run) fitsRoom(cells int) error {
 	return nil
 }
 
-func isImage(a protocol.Attachment) bool { return strings.HasPrefix(a.MediaType, "image/") }
 
 // pictures are the attached images as evidence. They are on the trunk already.
 func (r *Run) pictures() []evidence.Item {
 	var items []evidence.Item
 	for _, a := range r.Ask.Attachments {
-		if isImage(a) {
+		if a.IsImage() {
 			items = append(items, evidence.Item{Attended: true, Evidence: protocol.Evidence{
 				Source: "attachment", Title: a.Name, URI: pageURI(a), Page: 1, Digest: a.Digest, Media: a.Digest, Read: r.began.UTC(),
 			}})

@@ -72,7 +72,8 @@ func languageOf(words []Word) *language {
 	for i := range all {
 		hits := 0
 		for j, w := range words {
-			if (j == 0 || !w.Capital) && all[i].function[w.Form] {
+			inName := j > 0 && (w.Capital || joiners[w.Form] && (words[j-1].Capital || joiners[words[j-1].Form]))
+			if !inName && all[i].function[w.Form] {
 				hits++
 			}
 		}

@@ -20,7 +20,9 @@ var (
 	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.
 	abbreviation = regexp.MustCompile(`(?:^|[\s(."“-])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Ste|Mt|Ft|Jr|Sr|Gen|Lt|Col|Sgt|Capt|Maj|Adm|Rev|Hon|Gov|Sen|Rep|` +
 		`No|Nos|Nr|Op|Vol|Fig|Figs|Eq|Sec|Ch|Bros|Co|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|ca?|b|d|e\.g|i\.e|al|approx|lit|pp?|bzw|z\.\s?B)\.$`)
-	ordinal = regexp.MustCompile(`(?:^|\s)\d{1,2}\.$`)
+	// lateFootnotes belong to the sentence that they follow.
+	lateFootnotes = regexp.MustCompile(`[.!?"](?:\[[^\[\]]{1,16}\])+ `)
+	ordinal       = regexp.MustCompile(`(?:^|\s)\d{1,2}\.$`)
 )
 
 // Sentences finds the sentences of plain text or Markdown. A wrapped line is not an end; a list item or table row is.
@@ -54,6 +56,7 @@ func Sentences(text string) []Span {
 
 func appendSentences(spans []Span, text string, block Span) []Span {
 	unwrapped := strings.NewReplacer("\n", " ", "\r", " ").Replace(block.In(text))
+	unwrapped = lateFootnotes.ReplaceAllStringFunc(unwrapped, func(m string) string { return m[:1] + strings.Repeat(" ", len(m)-1) })
 	start := 0
 	for parts := sentences.FromString(unwrapped); parts.Next(); {
 		if end := parts.End(); end == len(unwrapped) || endsSentence(unwrapped[start:end], unwrapped[end:]) {

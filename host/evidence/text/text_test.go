@@ -1,0 +1,106 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func split(text string) []string {
+	var sentences []string
+	for _, s := range Sentences(text) {
+		sentences = append(sentences, s.In(text))
+	}
+	return sentences
+}
+
+func TestSentences(t *testing.T) {
+	for text, want := range map[string][]string{
+		"Dr. Ames met J. R. Hale on Jan. 5. They talked.":   {"Dr. Ames met J. R. Hale on Jan. 5.", "They talked."},
+		"A line that is\nwrapped here. Next one.":           {"A line that is\nwrapped here.", "Next one."},
+		"It cost $4.5 million (est. 1932. Or so). Then it.": {"It cost $4.5 million (est. 1932. Or so).", "Then it."},
+		"# Title\n\n- one item\n- two\n  items\n":           {"one item", "two\n  items"},
+		"| a | b |\n|---|---|\n| 1 | 2 |\n":                 {"| a | b |", "| 1 | 2 |"},
+		"富士山は高い。東京は大きい。":                                    {"富士山は高い。", "東京は大きい。"},
+		"Sie kam am 3. Mai in die Stadt. Es war kalt.":      {"Sie kam am 3. Mai in die Stadt.", "Es war kalt."},
+		"See fieldnote.Ask for more. Yahoo! is a name.":     {"See fieldnote.Ask for more.", "Yahoo! is a name."},
+		"...": nil,
+	} {
+		if got := split(text); !slices.Equal(got, want) {
+			t.Errorf("Sentences(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNumbersHaveOneValueHoweverTheyAreWritten(t *testing.T) {
+	for _, same := range [][]string{
+		{"5", "five", "fifth", "5th", "5.0", "٥", "５"},
+		{"4,250,000", "4.25 million", "4250000"},
+		{"25", "twenty-five", "twenty five"},
+		{"1500", "die 1.500", "1,500"},
+	} {
+		for _, written := range same {
+			if got, want := Terms(written), Terms(same[0]); !slices.Equal(got, want) {
+				t.Errorf("%q reads as %v, but %q as %v", written, got, same[0], want)
+			}
+		}
+	}
+	if got := Terms("from -3 to 1990-95"); !slices.Equal(got, []string{"-3", "1990", "95"}) {
+		t.Errorf("a minus sign and a range read as %v", got)
+	}
+}
+
+func TestNames(t *testing.T) {
+	got := Names("However, the Bank of England hired Mary J. O'Neil of the city in May.")
+	if want := []string{"Bank of England", "Mary J. O'Neil"}; !slices.Equal(got[:2], want) {
+		t.Errorf("got %q, want %q first", got, want)
+	}
+}
+
+func TestLanguage(t *testing.T) {
+	for text, want := range map[string]string{
+		"Who directed Los Olvidados de la Noche?": "English", "Wann wurde die Brücke eröffnet?": "German",
+		"¿Cuándo se abrió el puente?": "Spanish", "Когда был открыт мост?": "Russian", "桥是什么时候开通的？": "Chinese",
+	} {
+		if got := Language(text); got != want {
+			t.Errorf("Language(%q) = %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestPlainDropsMarkupAndFootnotes(t *testing.T) {
+	got := Plain("The **bridge**[12] opened [in 1932](https://a.test/x_(y)).[3][4] Use `a[1]` and 2*3*4 [5].")
+	if want := "The bridge opened in 1932. Use a[1] and 2*3*4."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func inOrderAndWhole(t interface{ Fatalf(string, ...any) }, text string) {
+	end := 0
+	for _, s := range Sentences(text) {
+		if s.Start < end || s.End <= s.Start || s.End-s.Start > longestSentence || utf8.ValidString(text) && !utf8.ValidString(s.In(text)) {
+			t.Fatalf("span %v of %q follows %d", s, text, end)
+		}
+		end = s.End
+	}
+	for _, w := range Words(text) {
+		if w.End <= w.Start || w.End > len(text) {
+			t.Fatalf("word %v of %q", w, text)
+		}
+	}
+	Names(text)
+	Plain(text)
+}
+
+func TestSpansAreInOrderAndWhole(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"Dr.", " ", "\n", "\n\n", "- ", "| ", "word", "Name", "山", "。", ".", "1,5", "(", ")", "n't", strings.Repeat("é", 400)})
+	rapid.Check(t, func(t *rapid.T) { inOrderAndWhole(t, strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")) })
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("Dr. Ames isn't 5th.\n- 富士山 ٥,٥ [1]")
+	f.Fuzz(func(t *testing.T, text string) { inOrderAndWhole(t, text) })
+}

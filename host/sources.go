@@ -1,0 +1,154 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/host/ability"
+	"github.com/fieldnote-go/fieldnote/host/approval"
+	"github.com/fieldnote-go/fieldnote/host/brief"
+	"github.com/fieldnote-go/fieldnote/host/library"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
+
+// The built-in abilities that the host treats in a way of their own.
+const (
+	corpusSource    = "corpus"
+	documentsSource = "documents"
+)
+
+// Sources lists the abilities, each with its switch as it stands for a new question without attachments.
+func (h *Host) Sources() ([]protocol.Source, error) {
+	sources, err := h.sources(h.config.String(corpusKey))
+	on := h.switchedOn(sources, h.config.Strings("defaults.sources"), false)
+	for i, s := range sources {
+		sources[i].On = slices.Contains(on, s.Name)
+	}
+	return sources, err
+}
+
+func (h *Host) sources(corpus string) ([]protocol.Source, error) {
+	infos, err := h.abilities.List()
+	sources := make([]protocol.Source, len(infos))
+	for i, info := range infos {
+		sources[i] = protocol.Source{Name: info.Name, Description: info.Manifest.Description, Private: info.Private, Outbound: info.Outbound, Needs: info.Needs}
+		if info.Name == corpusSource && corpus != "" {
+			sources[i].Private = corpus != h.library.Dir() || h.hasPrivateBriefs()
+			if !h.config.IsSet(corpusKey) {
+				sources[i].Needs = ""
+			}
+		}
+	}
+	return sources, err
+}
+
+func (h *Host) hasPrivateBriefs() bool {
+	listing, err := h.library.List()
+	return err != nil || slices.ContainsFunc(listing.Briefs, func(b library.Summary) bool { return b.Private })
+}
+
+// switchedOn gives the sources among wanted, or among all, that are ready. Beside anything private, one
+// that sends queries out stays off unless the user has named it in defaults.sources.
+func (h *Host) switchedOn(sources []protocol.Source, wanted []string, private bool) []string {
+	sources = slices.DeleteFunc(slices.Clone(sources), func(s protocol.Source) bool {
+		asked := wanted == nil || slices.Contains(wanted, s.Name) || s.Name == corpusSource && h.options.Corpus != ""
+		return !asked || s.Needs != "" || s.Name == documentsSource
+	})
+	private = private || slices.ContainsFunc(sources, func(s protocol.Source) bool { return s.Private })
+	var on []string
+	for _, s := range sources {
+		if !s.Outbound || !private || slices.Contains(h.config.Strings("defaults.sources"), s.Name) {
+			on = append(on, s.Name)
+		}
+	}
+	return on
+}
+
+// complete fills in a question's depth and sources. A follow-up keeps its brief's corpus and sources, but for the rule on private ones.
+func (h *Host) complete(ask *protocol.Ask, earlier []protocol.Record) (brief.Setup, error) {
+	ask.Depth = cmp.Or(ask.Depth, protocol.Depth(h.config.String("defaults.depth")))
+	setup := brief.Setup{Corpus: h.config.String(corpusKey), Profile: h.config.String("model.profile")}
+	wanted, private := h.config.Strings("defaults.sources"), len(ask.Attachments) > 0
+	for _, e := range earlier {
+		wanted, private = append([]string{}, e.Sources...), private || e.Private
+		if h.options.Corpus == "" && e.Corpus != "" && h.usedBefore(e.Corpus) {
+			setup.Corpus = e.Corpus
+		}
+	}
+	sources, err := h.sources(setup.Corpus)
+	if err != nil {
+		return setup, err
+	}
+	if len(ask.Sources) == 0 {
+		ask.Sources = h.switchedOn(sources, wanted, private)
+	}
+	if ask.Sources, err = named(sources, ask.Sources, ask.Attachments); err != nil {
+		return setup, err
+	}
+	if !slices.Contains(ask.Sources, corpusSource) {
+		setup.Corpus = ""
+	}
+	return setup, nil
+}
+
+// named checks the names of sources, and has the documents ability on exactly when there are documents.
+func named(sources []protocol.Source, names []string, attachments []protocol.Attachment) ([]string, error) {
+	var on, all []string
+	for _, s := range sources {
+		all = append(all, s.Name)
+		switch {
+		case s.Name == documentsSource:
+			if slices.ContainsFunc(attachments, func(a protocol.Attachment) bool { return !a.IsImage() }) {
+				on = append(on, s.Name)
+			}
+		case !slices.Contains(names, s.Name):
+		case s.Needs != "":
+			return nil, fmt.Errorf("%w: the source %s is not ready: %s", brief.ErrInvalid, s.Name, s.Needs)
+		default:
+			on = append(on, s.Name)
+		}
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(all, name) }); i >= 0 {
+		return nil, fmt.Errorf("%w: there is no source %q; choose from %s", brief.ErrInvalid, names[i], strings.Join(all, ", "))
+	}
+	return on, nil
+}
+
+func corpusItem(folder string) approval.Item {
+	return approval.Item{Kind: "folder", Name: folder, Value: folder}
+}
+
+// usedBefore reports whether this user has had the project read a folder. A record or a journal may have
+// come with a clone, so the folder that it names is not read on its word alone.
+func (h *Host) usedBefore(folder string) bool {
+	if folder == h.config.String(corpusKey) {
+		return true
+	}
+	pending, err := approval.Pending(h.config.Dir(), []approval.Item{corpusItem(folder)})
+	return err == nil && len(pending) == 0
+}
+
+// lease starts a source for one brief.
+func (h *Host) lease(ctx context.Context, name string, ask protocol.Ask, setup brief.Setup) (*ability.Lease, error) {
+	b := ability.Brief{Attachments: h.documents(ask.Attachments)}
+	if name == corpusSource && setup.Corpus != "" {
+		if !h.usedBefore(setup.Corpus) {
+			return nil, fmt.Errorf("the brief was begun on the folder %s, which you have not used here; ask again with --corpus", setup.Corpus)
+		}
+		b.Config = map[string]any{"corpusPath": setup.Corpus}
+		if pending, _ := approval.Pending(h.config.Dir(), []approval.Item{corpusItem(setup.Corpus)}); len(pending) > 0 {
+			_ = approval.Approve(h.config.Dir(), pending...) // if this fails, a follow-up needs --corpus again
+		}
+	}
+	return h.abilities.Lease(ctx, name, b)
+}
+
+// refreshMemory brings the corpus's index up to date when the corpus is the library. If that fails, the next brief's start does it.
+func (h *Host) refreshMemory(ctx context.Context) {
+	if h.config.String(corpusKey) == h.library.Dir() {
+		_, _ = h.abilities.Call(ctx, corpusSource, "refresh", []byte("{}"))
+	}
+}
