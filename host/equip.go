@@ -13,7 +13,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/brief"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/research"
-	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 // ErrNotReady is matched by an error in getting the models or the sources ready, which any other question would meet too.
@@ -112,15 +111,4 @@ func (h *Host) leaseAll(ctx context.Context, run *research.Run, setup brief.Setu
 		return nil, errors.New("no source is on; give --corpus DIR or --attach FILE, or name one with --sources")
 	}
 	return nil, errors.Join(errs...)
-}
-
-// documents are the attachments that abilities may read.
-func (h *Host) documents(attachments []protocol.Attachment) []sdk.Attachment {
-	var documents []sdk.Attachment
-	for _, a := range attachments {
-		if !a.IsImage() {
-			documents = append(documents, sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType})
-		}
-	}
-	return documents
 }

@@ -28,13 +28,14 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/research"
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/plugins/corpus"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 // Boot must be called first in main or TestMain. The built-in abilities are this same program started again,
 // and in such a process Boot serves the ability and does not return. Any given here are built in too.
 func Boot(abilities ...*sdk.Ability) {
-	ability.Boot(append(abilities, corpus.New())...)
+	ability.Boot(append(abilities, corpus.New(), documents.New())...)
 }
 
 // Options say what a host opens. The zero value finds the project and uses its settings.

@@ -12,7 +12,10 @@ import (
 func (h *Host) Estimate(shape protocol.Shape, depth protocol.Depth) time.Duration {
 	const latest = 9
 	listing, _ := h.library.List() // a library that cannot be listed gives no estimate
-	writer := h.hub.Snapshot().Models.LLM
+	var writer string
+	if loaded := h.hub.Snapshot().Loaded; loaded != nil {
+		writer = loaded.Models.LLM
+	}
 	var same, others []float64
 	for _, b := range listing.Briefs {
 		if writer == "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/fieldnote-go/fieldnote/host/media"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -47,4 +48,15 @@ func (h *Host) image(_ context.Context, digest string) ([]byte, error) {
 	}
 	picture, err := h.media.Image(d, media.MaxSide)
 	return picture.Data, err
+}
+
+// documents are the attachments that abilities may read.
+func (h *Host) documents(attachments []protocol.Attachment) []sdk.Attachment {
+	var documents []sdk.Attachment
+	for _, a := range attachments {
+		if !a.IsImage() {
+			documents = append(documents, sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType})
+		}
+	}
+	return documents
 }

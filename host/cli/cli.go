@@ -12,6 +12,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/fieldnote-go/fieldnote/host/model"
+	"github.com/fieldnote-go/fieldnote/host/rerank"
 )
 
 // The exit codes that scripts depend on.
@@ -44,16 +47,22 @@ type app struct {
 	trustProject bool
 	profile      string
 	json         bool
+
+	// model and reranker stand in for the profile's in tests.
+	model    model.Model
+	reranker rerank.Reranker
 }
 
 // commands is filled by each command's file.
 var commands []func(*app) *cobra.Command
 
 // Main runs the command line and returns its exit code.
-func Main() int {
+func Main() int { return new(app).main() }
+
+func (a *app) main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a.stdin, a.stdout, a.stderr = os.Stdin, os.Stdout, os.Stderr
 	root, began := a.root(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	err := root.ExecuteContext(ctx)
