@@ -90,3 +90,6 @@ func Attribute(n *html.Node, name string) string {
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Text returns the visible text under n, on one line.
+func Text(n *html.Node) string { return collapse(render(n)) }
