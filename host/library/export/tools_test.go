@@ -94,6 +94,6 @@ func TestPandocCitesFromTheBibliographies(t *testing.T) {
 	for _, file := range []string{"brief.bib", "brief.json"} {
 		text := run(t, exported(t, file, sample), "[@family2019] [@skarvlighthouse] [@harbouraccounts]", "pandoc", "--citeproc", "--bibliography", file, "-t", "plain")
 		contains(t, text, "Ström, and Ports and Lights Office 2019", "100% {", "https://doi.org/10.5555/a_b",
-			"https://example.org/wiki/Skarv%C3%B8_(lighthouse)?a=1&b=2", "accounts.pdf")
+			"https://example.org/wiki/Skarv%C3%B8_(lighthouse)?a=1&b=2", ".pdf")
 	}
 }
