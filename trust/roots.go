@@ -33,6 +33,11 @@ type Roots string
 
 // List reads every root. A missing folder has none.
 func (dir Roots) List() ([]Root, error) {
+	if info, err := os.Lstat(string(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return nil, fmt.Errorf("%s is a link; replace it with a folder", dir)
+	} else if err == nil && !info.IsDir() {
+		return nil, nil
+	}
 	entries, err := os.ReadDir(string(dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

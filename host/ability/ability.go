@@ -146,6 +146,10 @@ func (s *Supervisor) programs() ([]program, error) {
 	return programs, err
 }
 
+func (p program) unusable(reason string) error {
+	return fmt.Errorf("%s cannot be used: %s", p.Manifest.Name, reason)
+}
+
 // ErrUnknown means that no ability has the name.
 var ErrUnknown = errors.New("there is no ability")
 
@@ -171,6 +175,9 @@ func (s *Supervisor) StateOf(name string) (string, error) {
 	p, err := s.find(name)
 	if err != nil {
 		return "", err
+	}
+	if p.state == "" {
+		return "", p.unusable(p.Needs)
 	}
 	return s.stateOf(p), nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
@@ -26,17 +27,20 @@ var booted []*sdk.Ability
 // Boot makes these abilities built in. If this process was started as one of them, it serves it and does not return.
 // Call it first in main or TestMain. It may be called again to add more; the first with a name wins.
 func Boot(builtins ...*sdk.Ability) {
+	wanted := os.Getenv(builtinKey)
 	for _, a := range builtins {
-		if a.Name == os.Getenv(builtinKey) {
+		if wanted == a.Name || strings.HasSuffix(wanted, "/"+a.Name) { // the latter when packed under a publisher's name
+			a.Name = wanted
 			sdk.Serve(a)
 		}
-		if builtin(a.Name) == nil {
+		if Builtin(a.Name) == nil {
 			booted = append(booted, a)
 		}
 	}
 }
 
-func builtin(name string) *sdk.Ability {
+// Builtin finds an ability that was given to Boot, or returns nil.
+func Builtin(name string) *sdk.Ability {
 	if i := slices.IndexFunc(booted, func(a *sdk.Ability) bool { return a.Name == name }); i >= 0 {
 		return booted[i]
 	}

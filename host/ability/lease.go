@@ -64,7 +64,7 @@ func (s *Supervisor) Lease(ctx context.Context, name string, brief Brief) (*Leas
 func (s *Supervisor) lease(p program, extractor bool, brief Brief) (*Lease, error) {
 	config := s.config(p, brief.Config)
 	if needs := cmp.Or(p.Needs, p.missing(config)); needs != "" {
-		return nil, fmt.Errorf("%s cannot be used: %s", p.Manifest.Name, needs)
+		return nil, p.unusable(needs)
 	}
 	folders, err := s.folders(p, config)
 	if err != nil {
@@ -198,8 +198,11 @@ const extractorName = "documents"
 // Extract reads a file's text in a process of the documents ability that does nothing else.
 func (s *Supervisor) Extract(ctx context.Context, file sdk.File) (document sdk.Document, err error) {
 	p, err := s.find(extractorName)
-	if err != nil || !p.Manifest.Extracts {
-		return document, fmt.Errorf("the extract service is %w: %w", sdk.ErrUnavailable, cmp.Or(err, fmt.Errorf("%s does not offer it", p.Manifest.Name)))
+	if err == nil && !p.Manifest.Extracts {
+		err = p.unusable(cmp.Or(p.Needs, "it does not extract text"))
+	}
+	if err != nil {
+		return document, fmt.Errorf("the extract service is %w: %w", sdk.ErrUnavailable, err)
 	}
 	l, err := s.lease(p, true, Brief{})
 	if err != nil {
