@@ -36,11 +36,18 @@ type models struct {
 // ProvisionOptions reads the settings that choose the models.
 func ProvisionOptions(c *config.Config) provision.Options {
 	const test = "model.reranker.instruction.smokeTest."
+	// Left unset, an image's limits suit the model and the device.
+	chosen := func(key string) int {
+		if !c.IsSet(key) {
+			return 0
+		}
+		return c.Int(key)
+	}
 	return provision.Options{
 		Profile: c.String("model.profile"), Dir: filepath.Join(c.Dir(), "models"), Context: c.Int("model.llm.context"),
 		LLM:            provision.Choice{Path: c.String("model.llm.path"), ID: c.String("model.llm.id")},
 		Reranker:       provision.Choice{Path: c.String("model.reranker.path"), ID: c.String("model.reranker.id")},
-		ImageMinTokens: c.Int("model.vision.imageMinTokens"), ImageMaxTokens: c.Int("model.vision.imageMaxTokens"),
+		ImageMinTokens: chosen("model.vision.imageMinTokens"), ImageMaxTokens: chosen("model.vision.imageMaxTokens"),
 		Instruction: c.String("model.reranker.instruction.text"),
 		SmokeTest: rerank.SmokeTest{
 			Query: c.String(test + "query"), Matching: c.String(test + "matching"), NonMatching: c.String(test + "nonMatching"), MinGap: c.Float(test + "minGap"),

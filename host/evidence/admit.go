@@ -190,6 +190,8 @@ var (
 	asksNumber = regexp.MustCompile(`(?i)^when\b|\b(how (many|much|old|long|far|tall|high|large|big)|(what|which) (year|date|day|decade|century|percentage)|population|when\?)`)
 	// leansBack opens a sentence that cannot be read without the one before it.
 	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
+	// pronoun finds a sentence that has its subject from an earlier one.
+	pronoun = regexp.MustCompile(`^(?:[^,]{0,40}, )?(?i:he|she|it|they|his|her|its|their) |^The \p{Ll}+ (?:is|was|has|had|\p{Ll}+ed) `)
 )
 
 func (s *sentence) merit(query string, passages []*passage) float64 {
@@ -207,13 +209,24 @@ func (s *sentence) merit(query string, passages []*passage) float64 {
 	return merit
 }
 
+// withContext adds the sentence that s cannot be read without: the one before it, or the one that names its subject.
 func (s *sentence) withContext() []*sentence {
-	if s.index > 0 && leansBack.MatchString(s.plain) {
-		if before := s.of.sentences[s.index-1]; !before.admitted {
-			return []*sentence{before, s}
-		}
+	earlier := s.of.sentences[:s.index]
+	if len(earlier) == 0 {
+		return []*sentence{s}
 	}
-	return []*sentence{s}
+	context := earlier[len(earlier)-1]
+	switch subject := text.Terms(s.of.subject); {
+	case leansBack.MatchString(s.plain):
+	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
+		return []*sentence{s}
+	case earlier[0].stems.Share(subject) > 0:
+		context = earlier[0]
+	}
+	if context.admitted {
+		return []*sentence{s}
+	}
+	return []*sentence{context, s}
 }
 
 // runs groups a passage's chosen sentences into unbroken stretches.

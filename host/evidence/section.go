@@ -69,10 +69,14 @@ func (t *Text) Append(heading string, section Text) []protocol.Sentence {
 	return t.Sentences[start:]
 }
 
-// Quote appends the sentences of items in their sources' own words, as a new paragraph, until the text has about most words.
+// Quote appends the sentences of items in their sources' own words, until the text has about most words.
+// They go on from the text so far, and each further source opens a paragraph.
 func (t *Text) Quote(items []Item, most int) {
-	block := protocol.Paragraph
-	for _, it := range items {
+	var block protocol.Block
+	for i, it := range items {
+		if len(t.Sentences) == 0 || i > 0 && it.URI != items[i-1].URI {
+			block = protocol.Paragraph
+		}
 		for _, span := range text.Sentences(it.Quote) {
 			if t.Words() >= most {
 				return

@@ -97,10 +97,7 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	opening, err := r.settler(ctx, drafting{items: pool.Admitted(), tokens: max(smallWritten, r.limits.written/2)})
 	if len(opening.Sentences) == 0 || r.Model.Info().Small {
 		const words = 45
-		lead := len(opening.Sentences)
-		if opening.Quote(reserved, words); lead > 0 && len(opening.Sentences) > lead {
-			opening.Sentences[lead].Block = ""
-		}
+		opening.Quote(reserved, words)
 	}
 	return opening, err
 }

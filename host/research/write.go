@@ -68,8 +68,8 @@ func (q *inquiry) support(section *evidence.Text) {
 		words = words * 2 / 3
 	}
 	section.Quote(q.pool.Admitted(), words)
-	if !q.alone && lead > 0 && len(section.Sentences) > lead {
-		section.Sentences[lead].Block = ""
+	if q.alone && len(section.Sentences) > lead {
+		section.Sentences[lead].Block = protocol.Paragraph
 	}
 }
 
