@@ -20,6 +20,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/brief"
 	"github.com/fieldnote-go/fieldnote/host/config"
+	"github.com/fieldnote-go/fieldnote/host/fetch"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/model"
@@ -29,13 +30,14 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/plugins/corpus"
 	"github.com/fieldnote-go/fieldnote/plugins/documents"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 // Boot must be called first in main or TestMain. The built-in abilities are this same program started again,
 // and in such a process Boot serves the ability and does not return. Any given here are built in too.
 func Boot(abilities ...*sdk.Ability) {
-	ability.Boot(append(abilities, corpus.New(), documents.New())...)
+	ability.Boot(append(abilities, corpus.New(), documents.New(), web.New())...)
 }
 
 // Options say what a host opens. The zero value finds the project and uses its settings.
@@ -51,6 +53,8 @@ type Options struct {
 	// Model and Reranker take the place of the profile's. The caller closes them.
 	Model    model.Model
 	Reranker rerank.Reranker
+	// Network replaces the resolver, the dialer or the proxy of the abilities' requests. In a test, by default, only localhost resolves.
+	Network fetch.Options
 	// NoModels promises that nothing will need the profile's models, so Open does not fetch their runtime.
 	NoModels bool
 	// Offer asks the user whether to make a large download or take the small profile. Without it, the large one is fetched.
@@ -71,6 +75,7 @@ type Host struct {
 	library   *library.Library
 	media     *media.Store
 	abilities *ability.Supervisor
+	fetcher   *fetch.Fetcher
 	models    *models
 	desk      *brief.Desk
 }
@@ -92,6 +97,7 @@ func Open(ctx context.Context, o Options) (*Host, error) {
 	if h.hub == nil {
 		h.hub = new(view.Hub)
 	}
+	h.fetcher = newFetcher(o.Network)
 	h.abilities = ability.New(ability.Options{
 		Project: settings.Dir(), StateDir: filepath.Join(cache, "fieldnote", "abilities"), Config: settings.Ability, Services: h.services(), Log: o.Log,
 	})
@@ -108,6 +114,7 @@ func Open(ctx context.Context, o Options) (*Host, error) {
 // Close stops a running brief, ends the abilities and frees the models. Unless ctx has ended, it first lets the last brief's trunk be saved.
 func (h *Host) Close(ctx context.Context) error {
 	h.desk.Close(ctx)
+	defer h.fetcher.Close()
 	return errors.Join(h.abilities.Close(), h.models.close(), h.media.Close())
 }
 

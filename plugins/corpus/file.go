@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -83,7 +84,7 @@ func readItem(ctx context.Context, root *os.Root, it item) (contents, error) {
 }
 
 func readText(_ context.Context, it item, data []byte) (title string, c contents, err error) {
-	text := prose.Decode(data, "")
+	text := decode.Text(data, "")
 	switch {
 	case strings.ContainsRune(text, 0):
 		err = errors.New("it is not text; save it as UTF-8")

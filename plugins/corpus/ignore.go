@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 const ignoreName = ".gitignore"
@@ -29,7 +29,7 @@ func readIgnore(root *os.Root, dir string, rules []ignoreRule) ([]ignoreRule, er
 		return nil, fmt.Errorf("its %s cannot be read: %w", ignoreName, cause(err))
 	}
 	rules = slices.Clip(rules)
-	for line := range strings.SplitSeq(prose.Decode(data, ""), "\n") {
+	for line := range strings.SplitSeq(decode.Text(data, ""), "\n") {
 		if line != "" && line[0] != '#' {
 			rules = append(rules, parseRule(strings.TrimPrefix(dir+"/", "./"), line))
 		}

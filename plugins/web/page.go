@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -117,9 +118,9 @@ func readText(ctx context.Context, file sdk.File) (sdk.Document, error) {
 	isHTML := media == "text/html" || media == "application/xhtml+xml"
 	switch {
 	case isHTML && len(file.Data) <= largestPage:
-		return readHTML(prose.Decode(file.Data, file.MediaType))
+		return readHTML(decode.Text(file.Data, file.MediaType))
 	case media == "text/plain" || media == "text/markdown" || media == "application/json":
-		return sdk.Document{Pages: []sdk.Page{{Text: prose.Decode(file.Data, file.MediaType)}}}, nil
+		return sdk.Document{Pages: []sdk.Page{{Text: decode.Text(file.Data, file.MediaType)}}}, nil
 	}
 	file.MediaType = media
 	return sdk.Extract(ctx, file)

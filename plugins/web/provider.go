@@ -14,9 +14,18 @@ import (
 	"time"
 )
 
-// ProviderHeader marks a request to a provider. Its value is the provider's name, which is also the key of the
-// setting that holds its address. The host lets such a request reach that address, and does not send the header on.
+// ProviderHeader names the provider that a request is for. The host lets such a request
+// reach that provider's [ProviderAddress], and does not send the header on.
 const ProviderHeader = "Fieldnote-Provider"
+
+// ProviderAddress returns the address that the settings give to a provider, if any.
+func ProviderAddress(settings map[string]any, name string) string {
+	if !slices.ContainsFunc(providers, func(p provider) bool { return p.name == name }) {
+		return ""
+	}
+	address, _ := settings[name].(string)
+	return strings.TrimSpace(address)
+}
 
 const (
 	providerTime = 15 * time.Second
