@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,18 +16,25 @@ import (
 // readerVersion changes with any change in how files are read, so that none is cited from an older reading.
 const readerVersion = 1
 
-// cacheDir holds all that is kept about one attachment.
-func cacheDir(stateDir, digest string) string {
-	return filepath.Join(stateDir, "text", filepath.Base(strings.TrimPrefix(digest, "sha256:")))
-}
+// cacheDir holds all that is kept about one attachment, within the state folder.
+func cacheDir(digest string) string { return "text-" + strings.TrimPrefix(digest, "sha256:") }
 
 // Forget removes an attachment's cached text from the ability's state folder. The host calls it as it frees the file.
-func Forget(stateDir, digest string) error { return os.RemoveAll(cacheDir(stateDir, digest)) }
+func Forget(stateDir, digest string) error {
+	state, err := os.OpenRoot(stateDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer state.Close()
+	return state.RemoveAll(cacheDir(digest))
+}
 
 // cachedText reads an attachment once. Text that needed a password, or that Tesseract could add to, is not kept.
 func cachedText(ctx context.Context, a sdk.Attachment) (doc sdk.Document, err error) {
 	// The same bytes read differently as a table and as text.
-	path := filepath.Join(cacheDir(sdk.StateDir(ctx), a.Digest), fmt.Sprintf("%s.v%d.json", filepath.Base(a.MediaType), readerVersion))
+	path := filepath.Join(sdk.StateDir(ctx), cacheDir(a.Digest), fmt.Sprintf("%s.v%d.json", filepath.Base(a.MediaType), readerVersion))
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &doc) == nil && len(doc.Pages) > 0 {
 		return doc, nil
 	}

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/office"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/records"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/htmltext"
-	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -72,13 +72,13 @@ func readWhole(ctx context.Context, file sdk.File, mediaType string) (doc sdk.Do
 	case filetype.IsImage(mediaType):
 		text, err = recognise(ctx, file.Data)
 	case mediaType == filetype.HTML:
-		doc.Title, text = htmltext.All(prose.Decode(file.Data, cmp.Or(file.MediaType, mediaType)))
+		doc.Title, text = htmltext.All(decode.Text(file.Data, cmp.Or(file.MediaType, mediaType)))
 	case mediaType == filetype.CSV:
 		var page markup.Page
-		records.Write(&page, records.Split(prose.Decode(file.Data, file.MediaType)))
+		records.Write(&page, records.Split(decode.Text(file.Data, file.MediaType)))
 		text = page.String()
 	default:
-		text = prose.Decode(file.Data, file.MediaType)
+		text = decode.Text(file.Data, file.MediaType)
 	}
 	doc.Pages = []sdk.Page{{Text: text}}
 	return doc, err

@@ -1,6 +1,10 @@
 package layout
 
-import "slices"
+import (
+	"slices"
+	"sort"
+	"unicode"
+)
 
 // A cell is a few lines, one under another, and a row is cells side by side.
 type (
@@ -108,3 +112,49 @@ func grid(rows []row, words *Words) [][]string {
 func abs(x float32) float32 { return max(x, -x) }
 
 func sameSize(a, b span) bool { return abs(a.size-b.size) < 0.08*a.size }
+
+// zip reorders a table that is drawn a column at a time into rows.
+func zip(spans []span) {
+	for at := 1; at < len(spans); at++ {
+		top, start, end := spans[at], at, at
+		for start > 0 && spans[start-1].Right < top.Left && spans[start-1].Bottom > top.Top && (start == at || spans[start-1].Bottom < spans[start].Top+top.size) {
+			start--
+		}
+		first := slices.Clone(spans[start:at])
+		for len(first) >= 3 && end < len(spans) && spans[end].Left > spans[end-1].Right {
+			n := columnBeside(first, spans[end:])
+			if n == 0 {
+				break
+			}
+			end += n
+		}
+		if end > at && !isProse(first) {
+			rowOf := func(s span) int {
+				return sort.Search(len(first), func(i int) bool { return first[i].Top > s.middle() })
+			}
+			slices.SortStableFunc(spans[start:end], func(a, b span) int { return rowOf(a) - rowOf(b) })
+			at = end
+		}
+	}
+}
+
+// columnBeside is the length of the table's column that spans begin with, or 0. Its cells are level with the first
+// column's, and are numbers or stand apart, unlike the lines of one tall cell.
+func columnBeside(first, spans []span) int {
+	n, level, separate := 1, 0, 0
+	for n < len(spans) && spans[n].Top > spans[n-1].middle() && spans[n].Left > first[0].Right && spans[n].Top < first[len(first)-1].Bottom+2*spans[n].size {
+		n++
+	}
+	for i, s := range spans[:n] {
+		if slices.ContainsFunc(first, func(f span) bool { return abs(f.Bottom-s.Bottom) < 0.2*s.size }) {
+			level++
+		}
+		if i == 0 || !stacked(spans[i-1], s) || unicode.IsDigit(firstRune(s.text)) && len(s.text) < 12 {
+			separate++
+		}
+	}
+	if n < 3 || min(level, separate)*4 < n*3 || isProse(spans[:n]) {
+		return 0
+	}
+	return n
+}

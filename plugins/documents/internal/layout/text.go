@@ -38,6 +38,7 @@ func Read(pages []Page) []Text {
 	laid := make([][]block, len(sheets))
 	for i, s := range sheets {
 		spans := unzip(s.spans)
+		zip(spans)
 		own := texts(spans)
 		lines = append(lines, own...)
 		laid[i] = append(flow(arrange(blocks(spans), rightToLeft(strings.Join(own, "")))), blocks(s.turnedAway)...)

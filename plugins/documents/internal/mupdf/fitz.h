@@ -78,6 +78,7 @@ void fz_set_user_context(fz_context *, void *);
 void *fz_user_context(fz_context *);
 void fz_set_error_callback(fz_context *, void (*)(void *, const char *), void *);
 void fz_set_warning_callback(fz_context *, void (*)(void *, const char *), void *);
+void fz_flush_warnings(fz_context *);
 void fz_install_load_system_font_funcs(fz_context *, void *named, void *cjk, void *fallback);
 void fz_register_document_handlers(fz_context *);
 

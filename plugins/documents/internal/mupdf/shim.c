@@ -1,6 +1,7 @@
 //go:build cgo
 
 #include <stdio.h>
+#include <string.h>
 
 #include "shim.h"
 
@@ -17,6 +18,14 @@ static int survived(reader *r) {
 // MuPDF reports here the errors that it recovers from.
 static void count_fault(void *r, const char *message) { ((reader *)r)->faults++; }
 
+// Most warnings are harmless, but these mean that part of a page is lost or wrong.
+static void count_warning(void *r, const char *message) {
+	static const char *const losses[] = {"zlib error", "premature end", "read error", "is not a stream", "syntax errors", "cannot load object"};
+	for (size_t i = 0; i < sizeof losses / sizeof *losses; i++)
+		if (strstr(message, losses[i]))
+			count_fault(r, message);
+}
+
 // go-fitz's MuPDF has the Chinese, Japanese and Korean character maps, but no such font, and drops the maps of a font
 // that it cannot load. Any font keeps the text right, though the page cannot be drawn with it.
 static void *stand_in_font(fz_context *ctx, const char *name, int ordering, int serif) {
@@ -32,7 +41,7 @@ int reader_open(reader *r, const unsigned char *data, size_t size, const char *t
 	}
 	fz_set_user_context(ctx, r);
 	fz_set_error_callback(ctx, count_fault, r);
-	fz_set_warning_callback(ctx, NULL, NULL);
+	fz_set_warning_callback(ctx, count_warning, r);
 	fz_install_load_system_font_funcs(ctx, NULL, stand_in_font, NULL);
 	TRY(ctx) {
 		fz_register_document_handlers(ctx);
@@ -96,6 +105,7 @@ int reader_text(reader *r, int number) {
 	fz_device *volatile dev = NULL;
 	fz_drop_stext_page(ctx, r->text);
 	r->text = NULL;
+	fz_flush_warnings(ctx); // or one that repeats the last page's is held back
 	r->faults = r->marks = 0;
 	TRY(ctx) {
 		page = load_page(r, number);
