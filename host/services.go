@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/fieldnote-go/fieldnote/host/media"
+	"github.com/fieldnote-go/fieldnote/host/ocr"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -26,18 +27,24 @@ func (h *Host) services() sdk.Services {
 			}
 			return writer.Count(text), nil
 		},
-		ReadMedia: func(_ context.Context, digest string) ([]byte, error) {
-			d, err := media.ParseDigest(digest)
-			if err != nil {
-				return nil, err
-			}
-			return h.media.Read(d)
+		ReadMedia: h.readMedia,
+		Fetch:     h.fetch,
+		OCR: func(ctx context.Context, image []byte) (string, error) {
+			return ocr.Read(ctx, image, h.config.String("attachments.ocrLanguages"))
 		},
 		PutMedia: func(_ context.Context, data []byte) (string, error) {
 			added, err := h.media.Add("picture", bytes.NewReader(data))
 			return added.Digest, err
 		},
 	}
+}
+
+func (h *Host) readMedia(_ context.Context, digest string) ([]byte, error) {
+	d, err := media.ParseDigest(digest)
+	if err != nil {
+		return nil, err
+	}
+	return h.media.Read(d)
 }
 
 // image gives a stored picture as a model is shown it.
@@ -50,13 +57,11 @@ func (h *Host) image(_ context.Context, digest string) ([]byte, error) {
 	return picture.Data, err
 }
 
-// documents are the attachments that abilities may read.
+// documents are a brief's attachments as abilities are given them.
 func (h *Host) documents(attachments []protocol.Attachment) []sdk.Attachment {
-	var documents []sdk.Attachment
-	for _, a := range attachments {
-		if !a.IsImage() {
-			documents = append(documents, sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType})
-		}
+	documents := make([]sdk.Attachment, len(attachments))
+	for i, a := range attachments {
+		documents[i] = sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType, Password: h.media.Password(a.Digest)}
 	}
 	return documents
 }

@@ -18,10 +18,11 @@ var errNothingFound = exitError{code: exitNothingFound}
 
 // asking holds the flags that ask and search share.
 type asking struct {
-	ask    protocol.Ask
-	batch  string
-	corpus string
-	attach []string
+	ask      protocol.Ask
+	batch    string
+	corpus   string
+	attach   []string
+	password string
 }
 
 func (q *asking) flags(cmd *cobra.Command) {
@@ -29,6 +30,7 @@ func (q *asking) flags(cmd *cobra.Command) {
 	flags.StringVar(&q.batch, "batch", "", "take questions from a `file` of text or JSON Lines (id, question); - is standard input")
 	flags.StringVar(&q.corpus, "corpus", "", "search this `folder`")
 	flags.StringArrayVar(&q.attach, "attach", nil, "attach a document or picture `file`; repeatable")
+	passwordFlag(cmd, &q.password)
 	flags.StringSliceVar(&q.ask.Sources, "sources", nil, "use only these `sources`, such as corpus,web; beside a corpus or attachment the web is off unless named")
 	flags.StringVar((*string)(&q.ask.Depth), "depth", "", "how much work a brief may take: quick, standard, thorough or ultra")
 }
@@ -55,6 +57,7 @@ func (a *app) withQuestions(ctx context.Context, q *asking, args []string, answe
 	if q.ask.Attachments, err = a.attach(ctx, h, q.attach); err != nil {
 		return err
 	}
+	a.unlock(ctx, h, q.ask, q.password)
 	if q.batch == "" {
 		a.mentionInterrupted(h)
 		return asUsage(answer(ctx, h, q.ask, nil, nil))

@@ -186,7 +186,7 @@ func (s *Store) free(blobs []Digest) error {
 		if held || s.leased(d) || d.String() == ocispec.DescriptorEmptyJSON.Digest.String() {
 			continue
 		}
-		if s.OnFree != nil {
+		if s.passwords.Delete(d.String()); s.OnFree != nil {
 			s.OnFree(d)
 		}
 		if err := remove(s.blob(d)); err != nil {

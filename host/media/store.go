@@ -38,9 +38,10 @@ type Store struct {
 	// OnFree, if set before first use, is called with each blob that is removed, to forget what was derived from it.
 	OnFree func(Digest)
 
-	dir   string
-	mu    sync.Mutex
-	lease *lease // nil until something is added
+	dir       string
+	passwords sync.Map // by digest
+	mu        sync.Mutex
+	lease     *lease // nil until something is added
 }
 
 // New returns the store in dir. It touches nothing: the folder is made when the first file is added.
@@ -176,6 +177,16 @@ func (s *Store) Read(d Digest) ([]byte, error) {
 	}
 	defer f.Close()
 	return io.ReadAll(f)
+}
+
+// Unlock remembers an encrypted file's password, in this process alone. It is in no command, event or file.
+func (s *Store) Unlock(digest, password string) { s.passwords.Store(digest, password) }
+
+// Password returns what Unlock was given for a digest, or nothing.
+func (s *Store) Password(digest string) string {
+	password, _ := s.passwords.Load(digest)
+	text, _ := password.(string)
+	return text
 }
 
 // minPrefix keeps a slip of the keyboard from naming a blob.

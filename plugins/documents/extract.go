@@ -17,7 +17,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-// extract reads or draws a file. It never returns an empty text without saying why, and its errors and notes name the file.
+// extract reads or draws a file. An empty text comes with a note that says why. Errors and notes name the file.
 func extract(ctx context.Context, file sdk.File) (sdk.Document, error) {
 	doc, err := readFile(ctx, file)
 	switch {
@@ -25,8 +25,8 @@ func extract(ctx context.Context, file sdk.File) (sdk.Document, error) {
 		err = fmt.Errorf("the file is encrypted and %w; give it with --password", err)
 	case errors.Is(err, sdk.ErrPassword):
 		err = fmt.Errorf("the file is encrypted and %w; the one given does not open it", err)
-	case err == nil && !file.Render && !slices.ContainsFunc(doc.Pages, hasText):
-		err = errors.New(cmp.Or(strings.Join(doc.Notes, "; "), "there is no text in it"))
+	case err == nil && !file.Render && len(doc.Notes) == 0 && !slices.ContainsFunc(doc.Pages, hasText):
+		err = errors.New("there is no text in it")
 	}
 	if err != nil {
 		return sdk.Document{}, fmt.Errorf("%s: %w", file.Name, err)

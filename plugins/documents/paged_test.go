@@ -118,7 +118,7 @@ func TestDamageIsNeverSilent(t *testing.T) {
 func FuzzPageContent(f *testing.F) {
 	f.Add("BT /F 10 Tf 72 500 Td (a-) Tj 0 -12 Td (b) Tj 99 0 Td (1) Tj -99 -12 Td (c) Tj 99 0 Td (2) Tj ET 0 0 99 99 re f")
 	f.Fuzz(func(t *testing.T, content string) {
-		if doc, err := extract(t.Context(), sdk.File{Name: "a.pdf", Data: rawPDF("99 842", helvetica, content)}); err == nil && strings.TrimSpace(textOf(doc)) == "" {
+		if doc, err := extract(t.Context(), sdk.File{Name: "a.pdf", Data: rawPDF("99 842", helvetica, content)}); err == nil && textOf(doc) == "" && len(doc.Notes) == 0 {
 			t.Error("no text and no reason")
 		}
 	})

@@ -3,6 +3,7 @@ package documents
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -112,6 +113,9 @@ func (s *shelves) status(ctx context.Context) (sdk.Status, error) {
 		case !filetype.IsImage(v.MediaType): // a picture need not have words
 			status.Notes = append(status.Notes, v.problem())
 		}
+	}
+	if len(holds) == 0 && len(status.Notes) > 0 {
+		return status, errors.New(strings.Join(status.Notes, "\n"))
 	}
 	status.Holds, status.Empty = strings.Join(holds, "; "), len(holds) == 0
 	return status, nil

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -42,9 +41,6 @@ func (s *shelves) read(ctx context.Context, in readInput) (sdk.Result, error) {
 	v, number, err := s.locate(ctx, in.Document, in.Page)
 	if err != nil {
 		return sdk.Result{}, err
-	}
-	if v.err != nil {
-		return sdk.Result{}, errors.New(v.problem())
 	}
 	page := v.Pages[number-1]
 	from, _ := slices.BinarySearchFunc(v.passages, page.Number, byPage)
@@ -98,11 +94,9 @@ func (s *shelves) view(ctx context.Context, in viewInput) (sdk.Picture, error) {
 	switch {
 	case err != nil:
 		return sdk.Picture{}, err
-	case filetype.IsImage(v.MediaType):
-		return sdk.Picture{}, fmt.Errorf("%s is an image, which a model that can see has been shown already", v.Name)
 	case !isPaged(v.MediaType):
 		return sdk.Picture{}, fmt.Errorf("%s has no pages to look at; use read_document", v.Name)
-	case v.err == nil && number > 1 && !v.Pages[number-1].Visual:
+	case number > 1 && !v.Pages[number-1].Visual:
 		return sdk.Picture{}, fmt.Errorf("page %d of %s has only text; use read_document", number, v.Name)
 	}
 	file, err := fileOf(ctx, v.Attachment)
@@ -142,7 +136,10 @@ func (s *shelves) locate(ctx context.Context, document string, page int) (*volum
 	v := matches[0]
 	inAddress, _ := strconv.Atoi(digits)
 	page = cmp.Or(page, inAddress, 1)
-	if err := checkPage(page, len(v.Pages)); err != nil && v.err == nil {
+	if v.err != nil {
+		return nil, 0, errors.New(v.problem())
+	}
+	if err := checkPage(page, len(v.Pages)); err != nil {
 		return nil, 0, fmt.Errorf("%s: %w", v.Name, err)
 	}
 	return v, page, nil

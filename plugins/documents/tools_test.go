@@ -100,9 +100,8 @@ func TestViewPageShowsWhatTextCannotSay(t *testing.T) {
 func TestStatusNamesWhatCannotBeReadAndUsesTheRest(t *testing.T) {
 	h := newHost(t)
 	h.Attach("locked.pdf", lockedPDF(t, "edelweiss", says("The key is under the mat.")))
-	if status, err := h.Status(); !status.Empty || err != nil {
-		t.Errorf("%+v, %v", status, err)
-	}
+	_, err := h.Status()
+	wantError(t, err, "locked.pdf", "password")
 	h.Attach("guide.pdf", guide(t))
 	status, err := h.Status()
 	if status.Empty || len(status.Notes) != 1 || !strings.HasPrefix(status.Notes[0], "locked.pdf: the file is encrypted") ||

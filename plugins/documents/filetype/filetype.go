@@ -203,3 +203,8 @@ func sniffCompound(data []byte, claimed string) (string, error) {
 	}
 	return "", unsupported("the Office formats from before 2007")
 }
+
+// MayBeLocked is false of a file that needs no password, which saves parsing it to find out.
+func MayBeLocked(data []byte) bool {
+	return IsLockedOffice(data) || bytes.Contains(data, []byte("/Encrypt"))
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/fieldnote-go/fieldnote/host"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/sdk"
+)
+
+func passwordFlag(cmd *cobra.Command, password *string) {
+	cmd.Flags().StringVar(password, "password", "", "the `password` of an encrypted file (default: $FIELDNOTE_PASSWORD, else asked for on a terminal)")
+}
+
+// withPassword calls open with the given password and then, on a terminal, with up to three that the user types.
+func (a *app) withPassword(ctx context.Context, name, given string, open func(password string) error) error {
+	err := open(cmp.Or(given, os.Getenv("FIELDNOTE_PASSWORD")))
+	for tries := 0; tries < 3 && errors.Is(err, sdk.ErrPassword); tries++ {
+		typed := a.askPassword(ctx, name)
+		if typed == "" {
+			break
+		}
+		err = open(typed)
+	}
+	return err
+}
+
+// askPassword returns nothing where there is no terminal.
+func (a *app) askPassword(ctx context.Context, name string) string {
+	f, ok := a.stdin.(*os.File)
+	if !ok {
+		return ""
+	}
+	state, err := term.GetState(int(f.Fd()))
+	if err != nil {
+		return ""
+	}
+	fmt.Fprintf(a.stderr, "Password for %s: ", protocol.OneLine(name))
+	defer fmt.Fprintln(a.stderr)
+	typed := make(chan []byte, 1)
+	go func() {
+		password, _ := term.ReadPassword(int(f.Fd()))
+		typed <- password
+	}()
+	select {
+	case password := <-typed:
+		return string(password)
+	case <-ctx.Done():
+		_ = term.Restore(int(f.Fd()), state) // or the terminal would stay silent
+		return ""
+	}
+}
+
+// unlock gets the passwords of a question's encrypted files, and of those in the brief that it follows.
+func (a *app) unlock(ctx context.Context, h *host.Host, ask protocol.Ask, given string) {
+	attachments := ask.Attachments
+	if records, err := h.Library().Load(ask.Follow); ask.Follow != "" && err == nil {
+		attachments = slices.Concat(attachments, records[len(records)-1].Attachments)
+	}
+	for _, attachment := range attachments {
+		err := a.withPassword(ctx, attachment.Name, given, func(password string) error { return h.Unlock(ctx, attachment, password) })
+		if err != nil && given != "" { // otherwise the brief says as much
+			fmt.Fprintln(a.stderr, protocol.OneLine(err.Error()))
+		}
+	}
+}
