@@ -62,7 +62,8 @@ func (a *app) askPassword(ctx context.Context, name string) string {
 // unlock gets the passwords of a question's encrypted files, and of those in the brief that it follows.
 func (a *app) unlock(ctx context.Context, h *host.Host, ask protocol.Ask, given string) {
 	attachments := ask.Attachments
-	if records, err := h.Library().Load(ask.Follow); ask.Follow != "" && err == nil {
+	if followed, err := h.Library().Load(ask.Follow); ask.Follow != "" && err == nil {
+		records := followed.Records()
 		attachments = slices.Concat(attachments, records[len(records)-1].Attachments)
 	}
 	for _, attachment := range attachments {
