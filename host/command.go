@@ -28,6 +28,8 @@ func (h *Host) Send(ctx context.Context, command protocol.Command) (err error) {
 		h.desk.Steer(c.Brief, c)
 	case protocol.Stop:
 		h.desk.Steer(c.Brief, c)
+	case protocol.Delete:
+		err = h.Delete(ctx, c.Brief)
 	case protocol.SetSetting:
 		if err = h.config.Save(c.Key, c.Value); err == nil {
 			h.hub.Emit(protocol.SettingChanged{Key: c.Key})

@@ -86,13 +86,18 @@ func needles(query string) (found []string) {
 }
 
 // Search returns at most top briefs, best first. Their words narrow the library to a few, and the reranker orders those.
-func (l *Library) Search(ctx context.Context, judge rerank.Reranker, query string, top int) ([]Hit, error) {
+// An empty library does not ask for the reranker.
+func (l *Library) Search(ctx context.Context, reranker func(context.Context) (rerank.Reranker, error), query string, top int) ([]Hit, error) {
 	const fewest = 16 // candidates
 	hits, err := l.candidates(needles(query), max(top, fewest))
+	if err != nil || len(hits) == 0 {
+		return hits, err
+	}
+	judge, err := reranker(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(hits) > 0 && judge.Knows(query) {
+	if judge.Knows(query) {
 		passages := make([]string, len(hits))
 		for i, hit := range hits {
 			passages[i] = hit.passage

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/model/scripted"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/host/rerank"
 )
 
 // likes is a reranker that finds relevant only what holds its word.
@@ -30,7 +31,7 @@ func (l likes) Score(_ context.Context, _ string, passages []string) (scores []f
 
 func search(t *testing.T, l *Library, judge likes, query string) (found []string) {
 	t.Helper()
-	hits, err := l.Search(t.Context(), judge, query, 10)
+	hits, err := l.Search(t.Context(), func(context.Context) (rerank.Reranker, error) { return judge, nil }, query, 10)
 	must(t, err)
 	for _, hit := range hits {
 		found = append(found, hit.Question)

@@ -72,11 +72,13 @@ func Verify(ctx context.Context, b Brief, read Reader) (Verification, error) {
 	for _, r := range b.Records() {
 		v.Sentences, v.Faults = v.Sentences+len(r.Sentences), append(v.Faults, faults(r)...)
 		for _, e := range r.Evidence {
-			now, ok := sources[e.URI+" "+e.Media]
+			// A picture and a search result share their page's address, but not its fate.
+			key := fmt.Sprint(e.URI, e.Media, e.Digest == "")
+			now, ok := sources[key]
 			if !ok {
 				now.Reading, now.err = read(ctx, e)
 				now.Text = protocol.OneLine(now.Text)
-				sources[e.URI+" "+e.Media] = now
+				sources[key] = now
 			}
 			finding := Finding{Exchange: r.Exchange, N: e.N, URI: e.URI, State: stateOf(e, now.Reading, now.err)}
 			if now.err != nil {
