@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/model"
@@ -60,14 +61,20 @@ func (s *Step) chain() []Hook {
 	return append(guards[:len(guards):len(guards)], s.Agent.Hooks...)
 }
 
+// A Failure is a step's error that the model reads word for word.
+type Failure string
+
+func (f Failure) Error() string { return string(f) }
+
 // Outcome is what a model reads of a step.
 func (s *Step) Outcome() string {
+	_, worded := errors.AsType[Failure](s.Err)
 	switch {
 	case s.Blocked != nil && s.Attempts == 0:
 		return "tool blocked: " + s.Blocked.Error()
 	case s.Blocked != nil:
 		return "tool result blocked: " + s.Blocked.Error()
-	case s.Err != nil && s.Tool.Name == "":
+	case worded, s.Err != nil && s.Tool.Name == "":
 		return s.Err.Error()
 	case s.Err != nil:
 		return "tool error: " + s.Err.Error()

@@ -4,8 +4,10 @@ package files
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
+	"strings"
 )
 
 // A Config is a whole harness. Zero fields stand for their defaults.
@@ -75,9 +77,21 @@ func (p Policy) Allows(tool string) bool {
 	return !slices.ContainsFunc(p.Deny, matches) && (!listed || slices.ContainsFunc(p.Allow, matches))
 }
 
-// Network bounds the http built-ins.
+// Network bounds the http built-ins, and the pages that abilities' tools may read.
 type Network struct {
 	AllowedDomains []string `yaml:"allowed_domains"`
+}
+
+// Permit refuses a host outside the list. An empty list allows any.
+func (n Network) Permit(host string) error {
+	plain := func(name string) string { return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), ".") }
+	covers := func(domain string) bool {
+		return domain == "*" || plain(host) == plain(domain) || strings.HasSuffix(plain(host), "."+strings.TrimPrefix(plain(domain), "*."))
+	}
+	if len(n.AllowedDomains) > 0 && !slices.ContainsFunc(n.AllowedDomains, covers) {
+		return fmt.Errorf("the host %q is not in network.allowed_domains", host)
+	}
+	return nil
 }
 
 // Sandbox bounds commands for every script, and files for those that the model writes.

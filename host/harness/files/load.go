@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 // Folder holds a harness's files, beside its root.
@@ -65,11 +67,7 @@ func LoadDir(dir string) (*Config, error) {
 // Parse reads a root file from memory, and nothing from disk. The name's extension gives its format.
 func Parse(name string, data []byte) (*Config, error) {
 	r := &Reader{}
-	text, ok := r.text(name, data)
-	if !ok {
-		return nil, r.Err()
-	}
-	return r.finish(r.root(name, text), "")
+	return r.finish(r.root(name, decode.Text(data, "")), "")
 }
 
 // List gives every file that LoadDir would read.

@@ -2,14 +2,11 @@ package files
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 const maxFile = 4 << 20
@@ -40,33 +37,14 @@ func (r *Reader) read(path string) (string, bool) {
 		r.Fail(Position{File: path}, "%v", err)
 		return "", false
 	}
-	return r.text(path, data)
+	return decode.Text(data, ""), true
 }
 
 func readFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
 		return nil, errors.New("it must be an ordinary file of at most 4 MiB")
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(f)
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func (r *Reader) text(path string, data []byte) (string, bool) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	text := lineEnds.Replace(string(data))
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			r.Fail(Position{path, i + 1}, "this is not UTF-8 text; save the file as UTF-8")
-			return "", false
-		}
-	}
-	return text, true
+	return os.ReadFile(path)
 }
 
 // open returns nil, and records why, if a file cannot be read as a page.

@@ -50,7 +50,8 @@ func Plain(value any) (plain any, err error) {
 	}
 	in := json.NewDecoder(bytes.NewReader(data))
 	in.UseNumber()
-	return plain, in.Decode(&plain)
+	err = in.Decode(&plain)
+	return plain, err
 }
 
 func decode(event string, payload, into any) error {
@@ -67,7 +68,9 @@ func decode(event string, payload, into any) error {
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(data, into)
+	in := json.NewDecoder(bytes.NewReader(data))
+	in.UseNumber()
+	err = in.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%q cannot be a %s", wrong.Field, strings.NewReplacer("array", "list", "object", "dict").Replace(wrong.Value))
 	}
@@ -141,4 +144,15 @@ func same(a, b any) bool {
 		_ = json.Unmarshal(data, &values[i]) // it was just encoded
 	}
 	return reflect.DeepEqual(values[0], values[1])
+}
+
+// Strings is a list that may be given as one string.
+type Strings []string
+
+// UnmarshalJSON reads either form.
+func (s *Strings) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte(`"`)) {
+		data = fmt.Appendf(nil, "[%s]", data)
+	}
+	return json.Unmarshal(data, (*[]string)(s))
 }

@@ -1,0 +1,156 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/fieldnote-go/fieldnote/host/harness/files"
+)
+
+var dialect = &syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}
+
+func portion(at files.Position, text string) (string, syntax.FilePortion) {
+	return at.File, syntax.FilePortion{Content: []byte(text), FirstLine: int32(max(at.Line, 1)), FirstCol: 1}
+}
+
+// compile checks a script without running any of it.
+func compile(code files.Code) (*starlark.Program, error) {
+	name, source := portion(code.At, code.Source)
+	file, err := dialect.Parse(name, source, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range file.Stmts {
+		if load, ok := statement.(*syntax.LoadStmt); ok {
+			return nil, syntax.Error{Pos: load.Load, Msg: "load is not allowed; a script stands alone"}
+		}
+	}
+	syntax.Walk(file, instrument)
+	return starlark.FileProgram(file, builtins().Has)
+}
+
+// load runs a script's top level, and freezes its globals so that calls can run at once.
+func (r *run) load(code files.Code) (starlark.StringDict, error) {
+	program, err := compile(code)
+	if err != nil {
+		return nil, err
+	}
+	globals, err := program.Init(r.thread, builtins())
+	globals.Freeze()
+	return globals, err
+}
+
+// function turns an expression into a function of params.
+func (r *run) function(code files.Code, env starlark.StringDict, params string) (starlark.Value, error) {
+	// Parsed alone first, so that an error in it is reported on its own line.
+	name, source := portion(code.At, strings.TrimSpace(code.Source))
+	_, err := dialect.ParseExpr(name, source, 0)
+	_, source = portion(code.At, "lambda "+params+": ("+code.Source+"\n)")
+	lambda, wrappedErr := dialect.ParseExpr(name, source, 0)
+	if wrappedErr != nil {
+		return nil, errors.Join(err, wrappedErr)
+	}
+	syntax.Walk(lambda, instrument)
+	return starlark.EvalExprOptions(dialect, r.thread, lambda, env)
+}
+
+// instrument routes three constructs through built-ins that no script can name.
+// The interpreter offers no other way into an operator, and counts no steps inside one.
+func instrument(node syntax.Node) bool {
+	wrap := func(builtin string, operand *syntax.Expr) {
+		start, end := (*operand).Span()
+		*operand = &syntax.CallExpr{Fn: &syntax.Ident{NamePos: start, Name: builtin}, Lparen: start, Args: []syntax.Expr{*operand}, Rparen: end}
+	}
+	loop := func(over syntax.Expr) {
+		if call, ok := over.(*syntax.CallExpr); ok {
+			wrap("$loop", &call.Fn)
+		}
+	}
+	switch n := node.(type) {
+	case *syntax.BinaryExpr:
+		if n.Op == syntax.IN || n.Op == syntax.NOT_IN {
+			wrap("$in", &n.Y)
+		} else if n.Op == syntax.STAR {
+			wrap("$times", &n.Y)
+		}
+	case *syntax.AssignStmt:
+		if n.Op == syntax.STAR_EQ {
+			wrap("$times", &n.RHS)
+		}
+	case *syntax.ForStmt:
+		loop(n.X)
+	case *syntax.ForClause:
+		loop(n.X)
+	}
+	return true
+}
+
+var instruments = map[string]builtin{
+	"$in": func(c *call) (any, error) {
+		if dict, ok := c.args[0].(*starlark.Dict); ok && slices.Contains(c.searchable, dict) {
+			return searchedDict{dict}, nil
+		}
+		return c.args[0], nil
+	},
+	"$times": func(c *call) (any, error) { return factor{c.args[0]}, nil },
+	// A loop counts its steps, so it may run over any range. Anything else would build or scan the range in one step.
+	"$loop": func(c *call) (any, error) {
+		if fn, ok := c.args[0].(*starlark.Builtin); ok && fn.Name() == "range" {
+			return starlark.Universe["range"], nil
+		}
+		return c.args[0], nil
+	},
+	"range": func(c *call) (any, error) {
+		span, err := starlark.Call(c.thread, starlark.Universe["range"], c.args, c.kwargs)
+		if err == nil && starlark.Len(span) > maxSteps {
+			err = fmt.Errorf("only a loop can take a range of over %d", maxSteps)
+		}
+		return span, err
+	},
+}
+
+// A searchedDict is `args` on the right of `in`: it holds its keys, and any text in its JSON.
+type searchedDict struct{ *starlark.Dict }
+
+func (d searchedDict) Has(x starlark.Value) (bool, error) {
+	text, isText := x.(starlark.String)
+	if _, found, _ := d.Get(x); found || !isText {
+		return found, nil
+	}
+	whole, err := encode(d.Dict)
+	escaped, _ := encode(text)
+	return strings.Contains(whole, string(text)) || strings.Contains(whole, escaped[1:len(escaped)-1]), err
+}
+
+// A factor is the right side of `*`, which refuses a product too large to hold.
+type factor struct{ starlark.Value }
+
+func (f factor) Binary(op syntax.Token, left starlark.Value, _ starlark.Side) (starlark.Value, error) {
+	if productBytes(left, f.Value) > maxMemory/4 || productBytes(f.Value, left) > maxMemory/4 {
+		return nil, errMemory
+	}
+	return starlark.Binary(op, left, f.Value)
+}
+
+func productBytes(x, times starlark.Value) float64 {
+	n, ok := times.(starlark.Int)
+	if !ok {
+		return 0
+	}
+	switch x := x.(type) {
+	case starlark.String, starlark.Bytes:
+		return float64(starlark.Len(x)) * float64(n.Float())
+	case starlark.Int:
+		if _, small := x.Int64(); !small && new(big.Int).Mul(x.BigInt(), n.BigInt()).BitLen() > 1<<20 {
+			return maxMemory
+		}
+		return 0
+	}
+	return valueBytes * float64(max(starlark.Len(x), 0)) * float64(n.Float())
+}
