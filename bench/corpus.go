@@ -20,13 +20,8 @@ func init() { suites = append(suites, suite{"bm25", bm25Suite}) }
 
 // bm25Suite measures the corpus ability's ranking alone, before any reranking.
 func bm25Suite(ctx context.Context, b *bench) error {
-	type question struct {
-		Question string
-		Answers  []string
-		Support  []struct{ Doc string }
-	}
 	ask := func(set string, limit int, score func(question, []sdk.Passage) float64) (mean float64, err error) {
-		questions, err := readLines[question](b.data(set, "questions.jsonl"))
+		questions, err := b.questions(set)
 		c := b.openCorpus(ctx, b.data(set, "corpus"))
 		for _, q := range questions {
 			found, err := c.search(q.Question, limit)

@@ -15,12 +15,11 @@ type gap int
 const (
 	none gap = iota
 	space
-	cell
 	line
 	paragraph
 )
 
-func (g gap) String() string { return [...]string{"", " ", " | ", "\n", "\n\n"}[g] }
+func (g gap) String() string { return [...]string{"", " ", "\n", "\n\n"}[g] }
 
 type renderer struct {
 	out    strings.Builder
@@ -28,6 +27,8 @@ type renderer struct {
 	marker string // opens the next text: a heading's or a list item's
 	widest gap    // keeps a row, or a heading, on its line
 	pre    bool
+	cells  int // of the row so far
+	bars   int // owed before the row's next text
 }
 
 func render(n *html.Node) string {
@@ -59,7 +60,11 @@ func (r *renderer) node(n *html.Node) {
 	case atom.Td, atom.Th:
 		if holdsOneValue(n) {
 			r.widest = space
+			r.bars += min(r.cells, 1) // an empty cell keeps its column
 		}
+		r.cells++
+	case atom.Tr:
+		r.cells, r.bars = 0, 0
 	case atom.Pre:
 		r.pre = true
 	case atom.Sup: // 10<sup>6</sup> is not 106
@@ -73,6 +78,9 @@ func (r *renderer) node(n *html.Node) {
 	}
 	if r.widest, r.pre = widest, pre; marked {
 		r.marker = "" // it had no text
+	}
+	if n.DataAtom == atom.Tr {
+		r.bars = 0
 	}
 	r.open(around)
 }
@@ -101,15 +109,15 @@ func (r *renderer) char(c rune) {
 	if startsLine && r.marker == "" && strings.ContainsRune("#`~=<", c) {
 		r.marker = "\t" // the page's own marks must not read as Markdown
 	}
-	r.out.WriteString(r.marker)
+	r.out.WriteString(strings.Repeat("| ", r.bars) + r.marker)
 	r.out.WriteRune(c)
-	r.gap, r.marker = none, ""
+	r.gap, r.marker, r.bars = none, "", 0
 }
 
 func gapAround(tag atom.Atom) gap {
 	switch tag {
 	case atom.Td, atom.Th:
-		return cell
+		return space
 	case atom.Br, atom.Li, atom.Tr, atom.Dt, atom.Dd:
 		return line
 	case atom.P, atom.Div, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl,

@@ -108,19 +108,22 @@ func isComment(line string) bool {
 
 func only(line, marks string) bool { return strings.Trim(line, marks) == "" }
 
-// frontMatter returns the title in a leading YAML block, and where the block ends.
+// frontMatter returns the title in a leading YAML or TOML block, and where the block ends.
 func frontMatter(text string) (title string, end int) {
 	const largest = 16 << 10
 	first, rest, _ := strings.Cut(text[:min(len(text), largest)], "\n")
-	if strings.TrimSpace(first) != "---" {
+	fence := strings.TrimSpace(first)
+	separator, known := map[string]string{"---": ":", "+++": "="}[fence]
+	if !known {
 		return "", 0
 	}
 	size := 0
 	for line := range strings.Lines(rest) {
-		key, value, isField := strings.Cut(line, ":")
+		key, value, isField := strings.Cut(line, separator)
+		key = strings.TrimRight(key, " ")
 		bare := strings.TrimSpace(line)
 		switch {
-		case bare == "---" || bare == "...":
+		case bare == fence || bare == "...":
 			return title, len(first) + 1 + size + len(line)
 		case size == 0 && !strings.HasPrefix(line, "#") && (!isField || strings.Contains(key, " ")):
 			return "", 0 // a rule with prose under it
