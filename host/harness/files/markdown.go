@@ -19,13 +19,15 @@ type page struct {
 	bodyAt Position
 }
 
-// Decode fills target, a pointer to a struct, from a YAML file. See Config for the tags.
-func (r *Reader) Decode(path string, target any) {
+// Decode fills target, a pointer to a struct that is tagged as Config is, from a YAML file. It reports whether all went well.
+func (r *Reader) Decode(path string, target any) bool {
+	faults := len(r.errs)
 	if text, ok := r.read(path); ok {
 		if d := r.parse(Position{path, 1}, text); d != nil {
 			d.into(target)
 		}
 	}
+	return len(r.errs) == faults
 }
 
 func (r *Reader) read(path string) (string, bool) {
