@@ -1,0 +1,140 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"html/template"
+	"net/http"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/fieldnote-go/fieldnote/host/view/pages"
+)
+
+// pace is the least time between frames. It bounds what a view takes from the model, and how late a token shows.
+const pace = 70 * time.Millisecond
+
+// A part is a piece of the page that is sent as a whole whenever its data changes.
+type part struct {
+	slot, id, template string
+	data               any
+}
+
+// A frame is what the page's script needs to bring itself up to date; host.js describes the fields.
+type frame struct {
+	Seq   uint64                   `json:"seq"`
+	Title string                   `json:"title"`
+	Facts map[string]string        `json:"facts"`
+	Order map[string][]string      `json:"order"`
+	HTML  map[string]template.HTML `json:"html"`
+}
+
+// Slot is a slot's parts, for the first drawing of the page.
+func (f frame) Slot(name string) template.HTML {
+	var b strings.Builder
+	for _, id := range f.Order[name] {
+		b.WriteString(string(f.HTML[id]))
+	}
+	return template.HTML(b.String())
+}
+
+// A painter makes one tab's frames, and remembers what that tab has.
+type painter struct {
+	server *Server
+	has    map[string]any
+	dev    []part
+	devAt  time.Time
+}
+
+func (p *painter) paint(page pages.Page, now time.Time) (frame, error) {
+	f := frame{Seq: page.Seq, Title: page.Look.Name, Order: map[string][]string{}, HTML: map[string]template.HTML{}}
+	f.Facts = map[string]string{"moment": moment(page), "follow": page.Follow(), "prompt": page.Prompt()}
+	if question := page.Question(); question != "" {
+		f.Title = question + " · " + f.Title
+	}
+	if p.server.options.Dev && now.Sub(p.devAt) >= gaugeEvery/2 {
+		p.dev, p.devAt = devParts(page.Run, p.server.gauges.read(), now), now
+	}
+	has := map[string]any{}
+	for _, part := range append(parts(page, now), p.dev...) {
+		f.Order[part.slot] = append(f.Order[part.slot], part.id)
+		has[part.id] = part.data
+		// Finished text shares its memory from frame to frame, which DeepEqual sees without reading it.
+		if old, ok := p.has[part.id]; ok && reflect.DeepEqual(old, part.data) {
+			continue
+		}
+		var b bytes.Buffer
+		if err := p.server.templates.ExecuteTemplate(&b, part.template, part.data); err != nil {
+			return f, err
+		}
+		f.HTML[part.id] = template.HTML(fmt.Sprintf(`<div id="%s" class="%s">%s</div>`, template.HTMLEscapeString(part.id), part.template, &b))
+	}
+	p.has = has
+	return f, nil
+}
+
+func moment(page pages.Page) string {
+	switch {
+	case page.Brief == "":
+		return "ask"
+	case page.Running != nil:
+		return string(page.Running.Moment)
+	}
+	return "read"
+}
+
+// page is the whole page, readable before its script has run.
+func (s *Server) page(w http.ResponseWriter, r *http.Request) error {
+	page := pages.NewReader(s.host).Page(r.PathValue("id"))
+	f, err := (&painter{server: s}).paint(page, time.Now())
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if page.Brief != "" && page.Question() == "" {
+		w.WriteHeader(http.StatusNotFound)
+	}
+	return s.templates.ExecuteTemplate(w, "page", struct {
+		frame
+		Name        string
+		Dev, Window bool
+	}{f, page.Look.Name, s.options.Dev, s.options.Window != nil})
+}
+
+// search is the shelf of a query's matches. It is apart from the frames, which must not wait for the reranker.
+func (s *Server) search(w http.ResponseWriter, r *http.Request) error {
+	found := pages.Search(r.Context(), s.host, r.URL.Query().Get("q"))
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	return s.templates.ExecuteTemplate(w, "shelf", fields{"Shelf": found})
+}
+
+// frames keeps a tab up to date. A tab that reads slowly only skips frames.
+func (s *Server) frames(w http.ResponseWriter, r *http.Request) error {
+	reader, painter := pages.NewReader(s.host), painter{server: s}
+	brief := r.URL.Query().Get("brief")
+	var last frame
+	for {
+		now := time.Now()
+		page := reader.Page(brief)
+		f, err := painter.paint(page, now)
+		if err != nil {
+			return err
+		}
+		if changed := f.Seq != last.Seq || len(f.HTML) > 0; changed && !send(w, "message", f) {
+			return nil
+		}
+		last = f
+		var tick <-chan time.Time
+		if page.Running != nil || s.options.Dev {
+			tick = time.After(time.Second) // for countdowns and charts
+		}
+		select {
+		case <-s.host.Hub().After(page.Seq):
+		case <-tick:
+		case <-r.Context().Done():
+			return nil
+		}
+		time.Sleep(time.Until(now.Add(pace)))
+	}
+}
