@@ -98,6 +98,7 @@ func (a *app) root() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	a.withTerminal(root)
 	return root
 }
 
