@@ -73,13 +73,14 @@ func workbook(t *testing.T, password string) []byte {
 		book.SetSheetRow("Climbs", "B3", &[]any{"Peak", "Height", "Date"}),
 		book.SetSheetRow("Climbs", "B4", &[]any{"Dom", 4545, time.Date(1958, 9, 11, 0, 0, 0, 0, time.UTC)}),
 		book.SetSheetRow("Climbs", "B6", &[]any{"Eiger", nil, "unknown"}),
+		book.SetSheetRow("Climbs", "C7", &[]any{3967}), book.MergeCell("Climbs", "B6", "B7"),
 		book.SetCellStyle("Climbs", "D4", "D4", date)))
 	var out bytes.Buffer
 	must(t, book.Write(&out, excelize.Options{Password: password}))
 	return out.Bytes()
 }
 
-const climbs = "## Climbs\n\nFirst ascents\n\nPeak | Height | Date\n\nPeak: Dom; Height: 4545; Date: 1958-09-11\n\nPeak: Eiger; Date: unknown\f"
+const climbs = "## Climbs\n\nFirst ascents\n\nPeak | Height | Date\n\nPeak: Dom; Height: 4545; Date: 1958-09-11\n\nPeak: Eiger; Date: unknown\n\nPeak: Eiger; Height: 3967\f"
 
 func TestSpreadsheetRowsNameTheirColumns(t *testing.T) {
 	wantText(t, "a.xlsx", workbook(t, ""), climbs)

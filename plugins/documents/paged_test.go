@@ -49,7 +49,7 @@ func TestScansAndBrokenTextLayersGoToTesseractOrSayWhyNot(t *testing.T) {
 			if !bytes.HasPrefix(image, []byte("P5\n24")) {
 				t.Errorf("not A4 at 300 dpi: %q", image[:16])
 			}
-			return "Snow accu-\nmulates here.\n\nIt melts there.", nil
+			return "Snow accu-\nmulates\n\nhere.\n\nIt melts there.", nil
 		}
 		if doc, err = h.Extract(sdk.File{Name: name, Data: c.data}); textOf(doc) != "Snow accumulates here.\n\nIt melts there." || doc.Partial {
 			t.Errorf("%s: %+v, %v", name, doc, err)

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,8 +93,15 @@ func recognise(ctx context.Context, image []byte) (string, error) {
 	}
 	words := layout.NewWords(strings.Split(text, "\n"))
 	var page markup.Page
+	var lines []string
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		page.Paragraph(words.Join(strings.Split(strings.TrimSpace(paragraph), "\n")))
+		// Tesseract takes an indented line for a paragraph of its own.
+		if first, _ := utf8.DecodeRuneInString(paragraph); !unicode.IsLower(first) || len(lines) > 0 && layout.EndsSentence(lines[len(lines)-1]) {
+			page.Paragraph(words.Join(lines))
+			lines = nil
+		}
+		lines = append(lines, strings.Split(strings.TrimSpace(paragraph), "\n")...)
 	}
+	page.Paragraph(words.Join(lines))
 	return page.String(), nil
 }

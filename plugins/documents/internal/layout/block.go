@@ -79,7 +79,7 @@ func breaks(run []span, at int, leading float32) bool {
 	// Had the next word fitted, the line was ended on purpose.
 	short := around.Width()-above.Width() > below.Width()*float32(len(firstWord))/float32(len(below.text))+3*em
 	indented := below.Left-above.Left > 0.7*em && above.Right < around.Right-0.3*em
-	ended := endsSentence(above.text)
+	ended := EndsSentence(above.text)
 	if at > 1 && !ended && abs(run[at-2].Right-above.Right) < 0.2*em { // justified, beside a figure that ends here
 		short = false
 	}
@@ -87,10 +87,11 @@ func breaks(run []span, at int, leading float32) bool {
 		listMark.MatchString(below.text) && (ended || firstRune(below.text) > '–')
 }
 
-func endsSentence(text string) bool {
+// EndsSentence reports whether text ends with a stop, before any closing quotation mark or reference.
+func EndsSentence(text string) bool {
 	text = strings.TrimRight(text, `"')”’»`)
 	if open := strings.LastIndexByte(text, '['); open > 0 && strings.HasSuffix(text, "]") && len(text)-open < 7 { // a reference
-		return endsSentence(text[:open])
+		return EndsSentence(text[:open])
 	}
 	return strings.ContainsRune(".!?:。！？؟", lastRune(text))
 }

@@ -89,7 +89,7 @@ func continued(before []block, b block) int {
 	}
 	for i := len(before) - 1; i >= max(0, len(before)-8); i-- {
 		if lines := before[i].lines; len(lines) > 0 && sameSize(lines[0], b.lines[0]) {
-			if last := lines[len(lines)-1]; !endsSentence(last.text) && !last.bold && last.Width() > 12*last.size {
+			if last := lines[len(lines)-1]; !EndsSentence(last.text) && !last.bold && last.Width() > 12*last.size {
 				return i
 			}
 			break

@@ -26,6 +26,7 @@ func sheets(data []byte) ([]sdk.Page, error) {
 		if err != nil {
 			return nil, err
 		}
+		fillMerged(book, name, rows)
 		var page markup.Page
 		if len(rows) > 0 {
 			page.Heading(2, name)
@@ -34,4 +35,22 @@ func sheets(data []byte) ([]sdk.Page, error) {
 		pages = append(pages, sdk.Page{Number: i + 1, Text: page.String()})
 	}
 	return pages, nil
+}
+
+// fillMerged repeats a cell that is merged downwards in each of its rows, as it belongs to them all.
+func fillMerged(book *excelize.File, sheet string, rows [][]string) {
+	const mostRows = 20_000 // finding merges loads the whole sheet again; sheets this long are exports, which have none
+	if len(rows) == 0 || len(rows) > mostRows {
+		return
+	}
+	merges, _ := book.GetMergeCells(sheet, true)
+	for _, m := range merges {
+		column, top, _ := excelize.CellNameToCoordinates(m.GetStartAxis())
+		_, bottom, _ := excelize.CellNameToCoordinates(m.GetEndAxis())
+		for row := top; top > 0 && row < min(bottom, len(rows)); row++ {
+			if column <= min(len(rows[top-1]), len(rows[row])) {
+				rows[row][column-1] = rows[top-1][column-1]
+			}
+		}
+	}
 }
