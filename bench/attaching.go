@@ -154,11 +154,11 @@ func crowd(store *media.Store, dir string, briefs int) error {
 	if err != nil {
 		return err
 	}
-	head, rest, _ := strings.Cut(string(index), "[")
-	entry := strings.TrimSuffix(rest, "]}")
+	lines := strings.Split(string(index), "\n")
 	entries := make([]string, briefs)
 	for i := range entries {
-		entries[i] = strings.Replace(entry, "-000000", fmt.Sprintf("-%06d", i), 1)
+		entries[i] = strings.Replace(lines[1], "-000000", fmt.Sprintf("-%06d", i), 1)
 	}
-	return os.WriteFile(path, []byte(head+"["+strings.Join(entries, ",")+"]}"), 0o644)
+	lines[1] = strings.Join(entries, ",\n")
+	return os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644)
 }

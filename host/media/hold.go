@@ -82,7 +82,7 @@ func (s *Store) writeHold(brief string, old []Digest, layers []ocispec.Descripto
 	if err != nil {
 		return err
 	}
-	if err := writeJSON(s.own("tags", brief), manifest); err != nil {
+	if err := durable.WriteFile(s.own("tags", brief), []byte(entryOf(manifest)), 0o644); err != nil {
 		return err
 	}
 	for _, d := range digests(layers) {
@@ -90,7 +90,7 @@ func (s *Store) writeHold(brief string, old []Digest, layers []ocispec.Descripto
 			return err
 		}
 	}
-	if err := errors.Join(durable.SyncDir(s.own("holds")), s.setTag(brief, &manifest)); err != nil {
+	if err := errors.Join(durable.SyncDir(s.own("holds")), s.setTag(brief, entryOf(manifest))); err != nil {
 		return err
 	}
 	return s.free(old)
@@ -136,8 +136,8 @@ func (s *Store) holdings(brief string) (manifests []Digest, layers []ocispec.Des
 	}
 	// The tag or the manifest is damaged. The holds say the same, the long way round.
 	for _, name := range list(s.own("holds")) {
-		if layer, err := s.layer(protocol.Attachment{Digest: "sha256:" + name, Name: name, MediaType: "application/octet-stream"}); err == nil &&
-			exists(s.own("holds", name, brief)) {
+		unknown := protocol.Attachment{Digest: "sha256:" + name, Name: name, MediaType: "application/octet-stream"}
+		if layer, err := s.layer(unknown); err == nil && exists(s.own("holds", name, brief)) {
 			layers = append(layers, layer)
 		}
 	}
@@ -158,7 +158,7 @@ func (s *Store) release(brief string, keep bool) error {
 	}
 	return s.change(func() error {
 		manifests, layers := s.holdings(brief)
-		if err := s.setTag(brief, nil); err != nil {
+		if err := s.setTag(brief); err != nil {
 			return err
 		}
 		for _, d := range digests(layers) {

@@ -16,6 +16,7 @@ import (
 
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/content/oci"
+	"oras.land/oras-go/v2/registry"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
@@ -79,6 +80,22 @@ func TestOrasReadsABriefByItsID(t *testing.T) {
 	}
 	if _, err := layout.Resolve(t.Context(), "brief-10"); err == nil {
 		t.Error("a released brief is still tagged")
+	}
+}
+
+func TestTagsThatAnotherToolAddsAreKept(t *testing.T) {
+	s := newStore(t, t.TempDir())
+	a, _ := addText(t, s, "text")
+	must(t, s.Hold("first", a))
+	layout, err := oci.New(s.dir)
+	must(t, err)
+	manifest, err := layout.Resolve(t.Context(), "first")
+	must(t, err, layout.Tag(t.Context(), manifest, "theirs"), s.Hold("second", a), s.Hold("third", a), s.Release("second"))
+
+	layout, err = oci.New(s.dir)
+	must(t, err)
+	if tags, err := registry.Tags(t.Context(), layout); !slices.Equal(tags, []string{"first", "theirs", "third"}) {
+		t.Errorf("tags %q, %v", tags, err)
 	}
 }
 
