@@ -29,6 +29,8 @@ func trunkPath(id name, key string) (string, error) {
 	return filepath.Join(dir, trunkPrefix(id)+shortHash(key)), err
 }
 
+func (l *Library) trunkLimit() int64 { return int64(l.settings.Int("library.trunkCacheMB")) << 20 }
+
 // SaveTrunk keeps the file that save writes as a brief's trunk, in place of any before it, and then drops the least
 // recently used trunks that are over the limit. The key must cover all that the file depends on: the model and the text.
 func (l *Library) SaveTrunk(id, key string, save func(path string) error) error {
@@ -40,7 +42,7 @@ func (l *Library) SaveTrunk(id, key string, save func(path string) error) error 
 	if err != nil {
 		return err
 	}
-	limit := int64(l.settings.Int("library.trunkCacheMB")) << 20
+	limit := l.trunkLimit()
 	if err := l.dropTrunks(n); err != nil || limit == 0 {
 		return err
 	}
@@ -67,7 +69,7 @@ func (l *Library) Trunk(id, key string) (path string, ok bool) {
 	if err == nil {
 		path, err = trunkPath(n, key)
 	}
-	return path, err == nil && os.Chtimes(path, time.Time{}, time.Now()) == nil
+	return path, err == nil && l.trunkLimit() > 0 && os.Chtimes(path, time.Time{}, time.Now()) == nil
 }
 
 func (l *Library) dropTrunks(id name) (err error) {
