@@ -134,7 +134,7 @@ func sniff(data []byte, claimed string) (string, error) {
 		return "", unsupported("RTF")
 	}
 	found, _, _ := strings.Cut(http.DetectContentType(data), ";")
-	binary := bytes.IndexByte(head, 0) >= 0
+	binary := isBinary(head)
 	switch {
 	case found == PNG, found == JPEG, found == GIF, found == WebP, found == HTML, found == BMP && binary:
 		return found, nil
@@ -149,6 +149,17 @@ func sniff(data []byte, claimed string) (string, error) {
 		return "", unsupported("this kind of file")
 	}
 	return "", unsupported(found)
+}
+
+// isBinary allows text a stray control character.
+func isBinary(head []byte) bool {
+	controls := 0
+	for _, b := range head {
+		if b < '\t' || b > '\r' && b < ' ' && b != 0x1b {
+			controls++
+		}
+	}
+	return controls*25 > len(head)
 }
 
 func unsupported(what string) error {

@@ -37,6 +37,7 @@ var typed = []struct{ name, data, want string }{
 	{"wide.tsv", "\xff\xfea\x00\t\x00b\x00", CSV},
 	{"notes.md", "<!-- draft -->\n# Notes", Markdown},
 	{"saved", "<!doctype html><p>Hi", HTML},
+	{"stray.txt", "One stray \x00 in a line of ordinary text.", Text},
 	{"main.go", "package main", Text},
 }
 

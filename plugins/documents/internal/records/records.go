@@ -21,12 +21,13 @@ func Write(page *markup.Page, rows [][]string) {
 	}
 	for _, table := range tables(rows) {
 		at := headerOf(table)
+		names, last := columnNames(table, at)
 		for i, row := range table {
 			switch {
-			case at < 0 || i <= at:
+			case at < 0 || i <= last:
 				page.Paragraph(strings.Join(slices.DeleteFunc(slices.Clone(row), isBlank), " | "))
 			case !slices.Equal(row, table[at]): // a header repeated for printing
-				page.Paragraph(record(table[at], row))
+				page.Paragraph(record(names, row))
 			}
 		}
 	}
@@ -121,6 +122,31 @@ func headerOf(table [][]string) int {
 		return -1
 	}
 	return at
+}
+
+// columnNames returns the header's names, and the index of its last row. The row below is part of it if it holds
+// units, or tells apart columns that the header names alike.
+func columnNames(table [][]string, at int) (names []string, last int) {
+	if at < 0 {
+		return nil, at
+	}
+	names = slices.Clone(table[at])
+	if at+2 >= len(table) || slices.ContainsFunc(table[at+1], isValue) || !slices.ContainsFunc(table[at+2], isValue) {
+		return names, at
+	}
+	below := table[at+1]
+	isNone := func(cell string) bool { return cell == "" || cell == "-" }
+	units := isNone(below[0]) && !slices.ContainsFunc(below, func(cell string) bool { return len(cell) > 8 })
+	grouped := filled(slices.Compact(slices.Clone(names))) < filled(names) && filled(below) >= filled(names)
+	if !units && !grouped {
+		return names, at
+	}
+	for i := range names {
+		if cell := cellAt(below, i); !isNone(cell) {
+			names[i] = strings.TrimSpace(names[i] + " (" + strings.Trim(cell, "()[]") + ")")
+		}
+	}
+	return names, at + 1
 }
 
 // isValue is true of numbers, amounts, dates and times.

@@ -44,6 +44,9 @@ func TestValuesGetTheRightNamesOrNone(t *testing.T) {
 		",2019,2020\nSnow,3,4\nRain,5,6\n":                     "2019 | 2020\nSnow; 2019: 3; 2020: 4\nRain; 2019: 5; 2020: 6",
 		"Hut;Price\nKonkordia;41,50\nHörnli;1.200,00\n":        "Hut | Price\nHut: Konkordia; Price: 41,50\nHut: Hörnli; Price: 1.200,00",
 		"Peak,Height\nDom,4545\n\nLakes\nLake,Depth\nThun,217": "Peak | Height\nPeak: Dom; Height: 4545\nLakes\nLake | Depth\nLake: Thun; Depth: 217",
+		"Peak,Height\n,m\nDom,4545\n":                          "Peak | Height\nm\nPeak: Dom; Height (m): 4545",
+		"Hut,Beds,Beds\nname,summer,winter\nDom,75,9\n":        "Hut | Beds | Beds\nname | summer | winter\nHut (name): Dom; Beds (summer): 75; Beds (winter): 9",
+		"Peak,Height\nEiger,unknown\nDom,4545\n":               "Peak | Height\nPeak: Eiger; Height: unknown\nPeak: Dom; Height: 4545",
 		"Names\nDom\nEiger\n":                                  "Names\nDom\nEiger",
 		"# of huts,Valley\n3,Saas\n":                           "\\# of huts | Valley\n\\# of huts: 3; Valley: Saas",
 	} {
