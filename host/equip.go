@@ -53,6 +53,10 @@ func (h *Host) Search(ctx context.Context, ask protocol.Ask, top int) ([]protoco
 func (h *Host) equipWith(ctx context.Context, run *research.Run, setup brief.Setup, load func(context.Context) error) (release func(), err error) {
 	run.Recipe, run.Dev, run.Settings, run.Image = h.options.Recipe, h.options.Dev, h.researchSettings, h.image
 	run.Prompts = research.Prompts{Dir: filepath.Join(h.config.Dir(), "prompts")}
+	rules, err := h.govern(ctx, run)
+	if err != nil {
+		return nil, err
+	}
 	starting, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var loading sync.WaitGroup
@@ -70,6 +74,7 @@ func (h *Host) equipWith(ctx context.Context, run *research.Run, setup brief.Set
 		for _, l := range leases {
 			l.Release()
 		}
+		_ = rules.Close() // it only read its folder
 	}
 	if err := context.Cause(starting); err != nil {
 		release()
@@ -78,7 +83,7 @@ func (h *Host) equipWith(ctx context.Context, run *research.Run, setup brief.Set
 	tools := ability.Tools(leases...)
 	for _, l := range leases {
 		own := slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool {
-			return t.Source != l.Name || t.Name == "view_page" && (run.Model == nil || !run.Model.Info().Sees)
+			return t.Source != l.Name || !rules.Allows(t.Name) || t.Name == "view_page" && (run.Model == nil || !run.Model.Info().Sees)
 		})
 		run.Sources = append(run.Sources, research.Source{Name: l.Name, Preamble: l.Preamble, When: l.When, Holds: l.Status.Holds, Private: l.Private, Tools: own})
 		run.Notes = append(run.Notes, l.Status.Notes...)

@@ -21,10 +21,12 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/brief"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/fetch"
+	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/host/provision"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
 	"github.com/fieldnote-go/fieldnote/host/research"
 	"github.com/fieldnote-go/fieldnote/host/view"
@@ -34,9 +36,10 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-// Boot must be called first in main or TestMain. The built-in abilities are this same program started again,
-// and in such a process Boot serves the ability and does not return. Any given here are built in too.
+// Boot must be called first in main or TestMain. The built-in abilities, and scripts that a model wrote, are this same
+// program started again, and in such a process Boot does not return. Any abilities given here are built in too.
 func Boot(abilities ...*sdk.Ability) {
+	harness.Boot(provision.Executable)
 	ability.Boot(append(abilities, corpus.New(), documents.New(), web.New())...)
 }
 
@@ -97,6 +100,7 @@ func Open(ctx context.Context, o Options) (*Host, error) {
 	if h.hub == nil {
 		h.hub = new(view.Hub)
 	}
+	h.media.OnFree = h.forgetText
 	h.fetcher = newFetcher(o.Network)
 	h.abilities = ability.New(ability.Options{
 		Project: settings.Dir(), StateDir: filepath.Join(cache, "fieldnote", "abilities"), Config: settings.Ability, Services: h.services(), Log: o.Log,

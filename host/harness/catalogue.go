@@ -80,23 +80,34 @@ func (h *Harness) load(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// shared lists the definitions that can be named: all but those inside agents' files.
+func shared(config *files.Config) ([]files.Tool, []files.Hook) {
+	return definitions(&files.Config{Tools: config.Tools, Hooks: config.Hooks, Artifacts: config.Artifacts})
+}
+
+// Borrowed lists the tools that config names and does not define, which Options must supply.
+func Borrowed(config *files.Config) []files.Tool {
+	defined, _ := shared(config)
+	tools, _ := definitions(config)
+	return slices.DeleteFunc(tools, func(t files.Tool) bool {
+		return !t.Reference || slices.Contains(DelegationTools, t.Name) ||
+			slices.ContainsFunc(defined, func(def files.Tool) bool { return def.Name == t.Name && !def.Reference })
+	})
+}
+
 // resolveNames checks that each tool or hook that is only named is defined somewhere, or installed.
 func (h *Harness) resolveNames(ctx context.Context) error {
-	shared := *h.config
-	shared.Agents = nil
-	sharedTools, sharedHooks := definitions(&shared)
-	tools, list := definitions(h.config)
 	var errs []error
-	for _, t := range tools {
-		_, registered := h.catalogue.registered(t.Name)
-		defined := slices.ContainsFunc(sharedTools, func(def files.Tool) bool { return def.Name == t.Name && !def.Reference })
-		if t.Reference && !defined && !registered && !slices.Contains(DelegationTools, t.Name) {
+	for _, t := range Borrowed(h.config) {
+		if _, registered := h.catalogue.registered(t.Name); !registered {
 			errs = append(errs, h.install(ctx, t))
 		}
 	}
+	_, sharedHooks := shared(h.config)
+	_, list := definitions(h.config)
 	for _, hook := range list {
 		if hook.Reference && !slices.ContainsFunc(sharedHooks, func(def files.Hook) bool { return def.Label() == hook.Name }) {
-			errs = append(errs, hook.At.Errorf("there is no hook %q; define it in .harness/hooks/%[1]s.md", hook.Name))
+			errs = append(errs, hook.At.Errorf("unknown hook %q; define it in .harness/hooks/%[1]s.md", hook.Name))
 		}
 	}
 	return errors.Join(errs...)
@@ -112,7 +123,7 @@ func (h *Harness) install(ctx context.Context, t files.Tool) error {
 			return nil
 		}
 	}
-	return t.At.Errorf("there is no tool %q; define it in .harness/tools/%[1]s.md, or install an ability that has it", t.Name)
+	return t.At.Errorf("unknown tool %q; define it in .harness/tools/%[1]s.md, or install an ability that has it", t.Name)
 }
 
 // RegisterTool adds a tool from the next turn on. It replaces any namesake, in agents' files too.

@@ -16,13 +16,10 @@ type Rules struct {
 	hooks   []agent.Hook
 }
 
-// Files lists what LoadRules would read, for a user to approve.
-func Files(dir string) ([]string, error) { return files.List(dir) }
-
 // LoadRules reads dir's harness for one brief, or returns nil if it has none. Scripts work in dir unless options say otherwise.
 // The brief counts as turn 1: conditions are evaluated once, and its inquiries share one `ctx`.
 func LoadRules(ctx context.Context, dir string, options Options) (*Rules, error) {
-	if paths, err := Files(dir); len(paths) == 0 {
+	if paths, err := files.List(dir); len(paths) == 0 {
 		return nil, err
 	}
 	config, err := files.LoadDir(dir)
