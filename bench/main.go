@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+
+	"github.com/fieldnote-go/fieldnote/host"
 )
 
 // A suite is one table of figures.
@@ -23,6 +25,7 @@ type suite struct {
 var suites []suite
 
 func main() {
+	host.Boot()
 	quick := flag.Bool("quick", false, "use small samples")
 	write := flag.Bool("write", false, "put the tables in docs/benchmarks.md")
 	shared := flag.String("shared", "../shared", "the `folder` with the public test sets in data/, and runtime/ and peers/")

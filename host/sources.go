@@ -94,14 +94,14 @@ func (h *Host) complete(ask *protocol.Ask, earlier []protocol.Record) (brief.Set
 	return setup, nil
 }
 
-// named checks the names of sources, and has the documents ability on exactly when there are documents.
+// named checks the names of sources, and has the documents ability on exactly when there are attachments.
 func named(sources []protocol.Source, names []string, attachments []protocol.Attachment) ([]string, error) {
 	var on, all []string
 	for _, s := range sources {
 		all = append(all, s.Name)
 		switch {
 		case s.Name == documentsSource:
-			if slices.ContainsFunc(attachments, func(a protocol.Attachment) bool { return !a.IsImage() }) {
+			if len(attachments) > 0 {
 				on = append(on, s.Name)
 			}
 		case !slices.Contains(names, s.Name):

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -195,7 +196,7 @@ var (
 )
 
 func (s *sentence) merit(query string, passages []*passage) float64 {
-	merit := (1-T.SentPassage)*s.score + T.SentPassage*s.of.worth - T.SentLength*float64(len(s.plain))/100
+	merit := T.SentOwn*(s.score-s.of.best()) + T.SentPassage*s.of.worth + T.SentSubject*s.score - T.SentLength*float64(len(s.plain))/100
 	if s.index == 0 {
 		merit += T.SentFirst
 	}
@@ -203,10 +204,23 @@ func (s *sentence) merit(query string, passages []*passage) float64 {
 		merit += T.SentKind
 	}
 	key := " " + text.Key(s.plain)
-	if slices.ContainsFunc(passages, func(o *passage) bool { return o.subject != s.of.subject && o.about(key) }) {
+	if slices.ContainsFunc(passages, func(o *passage) bool {
+		return o.subject != s.of.subject && (o.about(key) || len(o.title) > 1 && s.stems.Share(o.title) == 1)
+	}) {
 		merit += T.SentLink
 	}
 	return merit
+}
+
+// best is the score of the passage's best sentence.
+func (c *passage) best() float64 {
+	best := math.Inf(-1)
+	for _, s := range c.sentences {
+		if s.scored {
+			best = max(best, s.score)
+		}
+	}
+	return best
 }
 
 // withContext adds the sentence that s cannot be read without: the one before it, or the one that names its subject.
@@ -216,11 +230,11 @@ func (s *sentence) withContext() []*sentence {
 		return []*sentence{s}
 	}
 	context := earlier[len(earlier)-1]
-	switch subject := text.Terms(s.of.subject); {
+	switch {
 	case leansBack.MatchString(s.plain):
 	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
 		return []*sentence{s}
-	case earlier[0].stems.Share(subject) > 0:
+	case earlier[0].stems.Share(s.of.title) > 0:
 		context = earlier[0]
 	}
 	if context.admitted {

@@ -44,7 +44,8 @@ type passage struct {
 	place     int // in its batch, from 0
 	stems     text.Set
 	key       string
-	subject   string // the key of its title
+	subject   string   // the key of its title
+	title     []string // its terms
 	score     float64
 	worth     float64 // the score, with what it adds to the passages above it
 	query     string  // what it was scored against
@@ -53,8 +54,9 @@ type passage struct {
 
 func newPassage(p sdk.Passage, b Batch, place int) *passage {
 	title, _, _ := strings.Cut(p.Title, " (")
+	title, _, _ = strings.Cut(title, ", ")
 	c := &passage{Passage: p, batch: b, read: time.Now().UTC().Truncate(time.Second), place: place,
-		stems: text.Stems(p.Title, p.Section, p.Text), key: " " + text.Key(p.Text), subject: " " + text.Key(title)}
+		stems: text.Stems(p.Title, p.Section, p.Text), key: " " + text.Key(p.Text), subject: " " + text.Key(title), title: text.Terms(title)}
 	c.Public = p.Public || b.Public
 	return c
 }
@@ -113,7 +115,7 @@ func (p *Pool) narrow(batches []Batch, most int) []*passage {
 	best := p.found[:min(len(p.found), T.Anchors)]
 	asked := newAsking(p.Query)
 	for _, c := range fresh {
-		c.worth = T.NarrowPlace*-math.Log1p(float64(c.place)) + asked.gain(c, best)
+		c.worth = asked.worth(c, 0, best, 0) - T.NarrowPlace*math.Log1p(float64(c.place))
 	}
 	slices.SortStableFunc(fresh, byWorth)
 	return fresh[:min(len(fresh), most)]

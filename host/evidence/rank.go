@@ -11,10 +11,10 @@ import (
 
 // T holds the weights.
 var T = struct {
-	Anchors, Chain, Gist, Passages, PerPassage                                             int
-	NarrowPlace, Place, Named, Linked, Back, Adds, CoverScale, LeastCover, Gap, Shared     float64
-	SentPassage, SentFirst, SentKind, SentLink, SentAdds, SentGap, SentLength, SentOpening float64
-}{Anchors: 2, Chain: 4, Gist: 700, Passages: 4, PerPassage: 5, NarrowPlace: 2, Place: 0.5, Named: 3, Linked: 4, Back: 2, Adds: 8, CoverScale: 20, LeastCover: 0.3, Gap: 10,
+	Anchors, Chain, Gist, Passages, PerPassage                                                                                                                    int
+	NarrowPlace, Place, Named, Linked, Back, Adds, CoverScale, LeastCover, Gap, Loose, Same, Second, Inherit, AddsPow, SentOwn, NarrowLink, SentSubject, NameRank float64
+	SentPassage, SentFirst, SentKind, SentLink, SentAdds, SentGap, SentLength, SentOpening                                                                        float64
+}{Anchors: 2, Chain: 4, Gist: 700, Passages: 4, PerPassage: 5, NarrowPlace: 2, Place: 0.5, Named: 3, Linked: 4, Back: 2, Adds: 8, CoverScale: 20, LeastCover: 0.3, Gap: 10, Loose: 0.8, Second: 0.7, Inherit: 0.6, AddsPow: 1, SentOwn: 0.3, NarrowLink: 1, NameRank: 1,
 	SentPassage: 0.7, SentFirst: 1, SentKind: 2, SentLink: 1, SentAdds: 4, SentGap: 12, SentOpening: 2}
 
 // asking is a query, read once for ranking.
@@ -39,26 +39,39 @@ func (c *passage) about(key string) bool {
 	return c.subject != " " && strings.Contains(key, c.subject)
 }
 
-// gain is what a passage is worth beyond its score, given the passages above it. A reranker sees one passage
-// at a time, so it cannot know that one names the subject of another, or answers the half of a question that they leave.
-func (a asking) gain(c *passage, above []*passage) float64 {
-	gain := 0.0
+// link is how surely a passage is about something that another names: 1 by its very title, less by its title's words.
+func (c *passage) link(from *passage) float64 {
+	switch {
+	case c.subject == from.subject:
+		return 0
+	case c.about(from.key):
+		return 1
+	case len(c.title) > 1 && from.stems.Share(c.title) == 1:
+		return T.Loose
+	}
+	return 0
+}
+
+// worth is a passage's score with what it adds to those above it. A reranker sees one passage at a time, so it cannot
+// know that one is about what another names, or answers the half of a question that they leave open.
+func (a asking) worth(c *passage, score float64, above []*passage, inherit float64) float64 {
 	if slices.ContainsFunc(above, func(o *passage) bool { return o.subject == c.subject }) {
-		above = nil
-	} else if c.about(a.key) {
-		gain += T.Named
+		return score + T.Same
+	}
+	bonus := 0.0
+	if c.about(a.key) {
+		bonus = T.Named
 	}
 	if len(above) == 0 {
-		return gain
+		return score + bonus
 	}
 	above = above[:min(len(above), T.Anchors)]
-	if slices.ContainsFunc(above, func(o *passage) bool { return c.about(o.key) }) {
-		gain += T.Linked
-	} else if slices.ContainsFunc(above, func(o *passage) bool { return o.about(c.key) }) {
-		gain += T.Back
+	for i, o := range above {
+		weight := math.Pow(T.Second, float64(i))
+		bonus = max(bonus, weight*c.link(o)*(T.Linked+inherit*max(0, o.score-score)), weight*o.link(c)*T.Back)
 	}
 	open := a.open(above)
-	return gain + T.Adds*c.stems.Share(open)*float64(len(open))/float64(max(1, len(a.terms)))
+	return score + bonus + T.Adds*c.stems.Share(open)*math.Pow(float64(len(open))/float64(max(1, len(a.terms))), T.AddsPow)
 }
 
 // rank orders what was found, choosing each of the first few for what it adds to those before it.
@@ -67,7 +80,7 @@ func (p *Pool) rank() {
 	for i := range min(len(p.found), T.Chain) {
 		rest := p.found[i:]
 		for _, c := range rest {
-			c.worth = c.score - T.Place*math.Log1p(float64(c.place)) + asked.gain(c, p.found[:i])
+			c.worth = asked.worth(c, c.score, p.found[:i], T.Inherit) - T.Place*math.Log1p(float64(c.place))
 		}
 		slices.SortStableFunc(rest, byWorth)
 	}
@@ -107,7 +120,7 @@ func (a asking) names(passages []*passage) []string {
 		for _, s := range c.sentences {
 			for _, name := range text.Names(s.plain) {
 				words := min(3, len(strings.Fields(name)))
-				mentions = append(mentions, mention{name, (1 + s.stems.Share(a.terms)) * (1 + 0.5*float64(min(words, 2))) / float64(1+i)})
+				mentions = append(mentions, mention{name, (1 + s.stems.Share(a.terms)) * (1 + 0.5*float64(min(words, 2))) / (1 + T.NameRank*float64(i))})
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func (q *inquiry) Admit(ctx context.Context, steps []*agent.Step) error {
 
 // scoredAgainst adds the brief's question once the inquiry exploits. Attached documents always explore.
 func (q *inquiry) scoredAgainst(query string, batches []evidence.Batch) []string {
-	attached := !slices.ContainsFunc(batches, func(b evidence.Batch) bool { return b.Source != "documents" })
+	attached := !slices.ContainsFunc(batches, func(b evidence.Batch) bool { return b.Source != documents })
 	if topic := q.topic(); topic != query && !attached && !q.policy().Explore(q.standing()) {
 		return []string{query, topic}
 	}
@@ -92,7 +92,7 @@ func (q *inquiry) batchOf(s *agent.Step, step int) evidence.Batch {
 	b := evidence.Batch{Step: step, Source: sourceOf(s.Tool), Passages: s.Result.Passages}
 	b.Public = slices.ContainsFunc(q.Sources, func(src Source) bool { return src.Name == s.Tool.Source && !src.Private })
 	// The reader asked for these: an address in the question, or the attachment as a whole.
-	b.Asked = !q.byModel && s.Tool.Role == agent.Read && (s.Tool.Source == "documents" || strings.Contains(q.Ask.Question, inputOf(s)))
+	b.Asked = !q.byModel && s.Tool.Role == agent.Read && (s.Tool.Source == documents || strings.Contains(q.Ask.Question, inputOf(s)))
 	// What a plain tool says is evidence as well, or an answer drawn from it could cite nothing.
 	if len(b.Passages) == 0 && s.Result.Text != "" && s.Tool.Role == "" && (s.Tool.Source == "" || len(q.toolsFor(agent.Search, s.Tool.Source)) == 0) {
 		b.Passages = []sdk.Passage{{Title: s.Call.Name + " " + inputOf(s), URI: "tool:" + s.Call.Name, Text: s.Result.Text}}

@@ -41,6 +41,9 @@ func (q *inquiry) followLeads() []model.Call {
 		}
 	}
 	for _, t := range q.toolsFor(agent.Search, q.line.Source) {
+		if slices.ContainsFunc(q.agent.Steps, func(s *agent.Step) bool { return s.Tool.Name == t.Name && s.Err != nil && t.Outbound }) {
+			continue // it has tried its providers and waited for them already
+		}
 		most := q.limits.leads
 		if t.Outbound {
 			most = outboundLeads
@@ -71,11 +74,12 @@ func keywords(query string) string {
 }
 
 // readSnippets reads the best hits of each search whose passages carry no digest, which means that it did not read them itself.
+// The web's search has tried to already.
 func (q *inquiry) readSnippets() []model.Call {
 	var calls []model.Call
 	for _, s := range q.agent.Steps {
 		readers := q.toolsFor(agent.Read, s.Tool.Source)
-		if s.Tool.Role != agent.Search || s.Blocked != nil || s.Tool.Source == "" || len(readers) == 0 ||
+		if s.Tool.Role != agent.Search || s.Blocked != nil || s.Tool.Source == "" || s.Tool.Source == web || len(readers) == 0 ||
 			slices.ContainsFunc(s.Result.Passages, func(p sdk.Passage) bool { return p.Digest != "" }) {
 			continue
 		}
@@ -88,7 +92,7 @@ func (q *inquiry) readSnippets() []model.Call {
 
 // readAttachments opens each document at its start, for a question such as "What is this about?" that has no words to search for.
 func (q *inquiry) readAttachments(calls []model.Call) []model.Call {
-	for _, t := range q.toolsFor(agent.Read, "documents") {
+	for _, t := range q.toolsFor(agent.Read, documents) {
 		for _, a := range q.Ask.Attachments {
 			if !a.IsImage() && aboutAttachment.MatchString(q.Ask.Question) {
 				calls = q.call(calls, t, pageURI(a))

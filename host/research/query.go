@@ -12,7 +12,7 @@ import (
 const longestQuery = 380
 
 var (
-	address = regexp.MustCompile(`https?://[^\s<>"]*[^\s<>".,;:!?')\]]`)
+	address = regexp.MustCompile(`https?://(?:[^\s<>"()]|\([^\s<>"()]*\))*(?:[^\s<>"().,;:!?'\]]|\([^\s<>"()]*\))`)
 	// request is how a question asks for a brief, which says nothing of its topic.
 	request = regexp.MustCompile(`(?i)^\s*(?:please,? |(?:can|could|would) you (?:please )?)?(?:` +
 		`(?:(?:give|show|write|provide|prepare|i(?:'d| would) like|i (?:need|want))(?: me| us)? )?(?:an? |the )?(?:\w+ )?` +

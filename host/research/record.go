@@ -87,7 +87,6 @@ func modelMark(m protocol.Models) protocol.Mark {
 // nothingFound says what was searched. Searches that failed or were blocked are never passed off as having had no results.
 func nothingFound(sections []Section, troubles []protocol.Mark) string {
 	var searched []string
-	worked := false
 	for _, s := range sections {
 		for _, step := range s.Steps {
 			entry := fmt.Sprintf("- %s: %s", protocol.Escape(step.Tool), protocol.Escape(step.Input))
@@ -96,8 +95,6 @@ func nothingFound(sections []Section, troubles []protocol.Mark) string {
 				entry += " (blocked: " + protocol.Escape(step.Blocked) + ")"
 			case step.Error != "":
 				entry += " (failed)"
-			default:
-				worked = true
 			}
 			searched = append(searched, entry)
 		}
@@ -106,8 +103,8 @@ func nothingFound(sections []Section, troubles []protocol.Mark) string {
 		}
 	}
 	parts := []string{"Nothing was found that bears on this question."}
-	if !worked {
-		parts[0] = "Nothing was found, because no source could be searched."
+	if !slices.ContainsFunc(stepsOf(sections), worked) {
+		parts[0] = "Nothing was found, because no source was searched."
 	}
 	for _, m := range troubles {
 		parts = append(parts, protocol.Escape(m.Text))
@@ -117,3 +114,21 @@ func nothingFound(sections []Section, troubles []protocol.Mark) string {
 	}
 	return strings.Join(parts, "\n\n")
 }
+
+// unsearched is the error for a brief whose every call failed: it does not know that there is nothing to find.
+func unsearched(sections []Section) error {
+	steps := stepsOf(sections)
+	if i := slices.IndexFunc(steps, func(s protocol.Step) bool { return s.Error != "" }); i >= 0 && !slices.ContainsFunc(steps, worked) {
+		return fmt.Errorf("%s: %s", steps[i].Tool, steps[i].Error)
+	}
+	return nil
+}
+
+func stepsOf(sections []Section) (steps []protocol.Step) {
+	for _, s := range sections {
+		steps = append(steps, s.Steps...)
+	}
+	return steps
+}
+
+func worked(s protocol.Step) bool { return s.Error == "" && s.Blocked == "" }

@@ -22,9 +22,16 @@ type Source struct {
 	Preamble string // how to use its tools
 	When     string // when to use it
 	Holds    string
+	Empty    bool
 	Private  bool
 	Tools    []agent.Tool
 }
+
+// The built-in sources that some moves treat in a way of their own.
+const (
+	documents = "documents"
+	web       = "web"
+)
 
 // Settings are what a run reads of the user's settings, afresh at each use.
 type Settings struct {

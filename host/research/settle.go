@@ -31,7 +31,7 @@ func (r *Run) settle(ctx context.Context, sections []Section, record *protocol.R
 	}
 	r.fill(record, whole, sections, disputed)
 	if record.Status == protocol.NothingFound {
-		return nil
+		return unsearched(sections)
 	}
 	for _, stage := range r.Recipe.Stages {
 		if err := stage(ctx, record); err != nil {

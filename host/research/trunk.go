@@ -51,8 +51,8 @@ func (r *Run) growTrunk(ctx context.Context, recall func(spine string) *Trunk) e
 	if err := r.offerTools(ctx); err != nil {
 		return err
 	}
-	documents := slices.DeleteFunc(slices.Clone(r.Ask.Attachments), protocol.Attachment.IsImage)
-	system, err := r.prompt(protocol.Planner, promptData{Attachments: documents}, "frame", "spine.system")
+	listed := slices.DeleteFunc(slices.Clone(r.Ask.Attachments), protocol.Attachment.IsImage)
+	system, err := r.prompt(protocol.Planner, promptData{Attachments: listed}, "frame", "spine.system")
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,12 @@ func (r *Run) readQuestion(ctx context.Context, question string, attachments []p
 			continue
 		}
 		if !r.Model.Info().Sees {
-			return fmt.Errorf("%s is a picture, and %s cannot see; use --models starter-vision or standard", a.Name, r.Model.Info().Name)
+			blind := fmt.Errorf("%s is a picture, and %s cannot see; use --models starter-vision or standard", a.Name, r.Model.Info().Name)
+			if !slices.ContainsFunc(r.Sources, func(s Source) bool { return s.Name == documents && !s.Empty }) {
+				return blind
+			}
+			r.cohort.note(blind.Error() + ". Only words in it could be searched.")
+			continue
 		}
 		image, err := r.Image(ctx, a.Digest)
 		if err != nil {
@@ -139,12 +144,11 @@ func (r *Run) fitsRoom(cells int) error {
 	return nil
 }
 
-
 // pictures are the attached images as evidence. They are on the trunk already.
 func (r *Run) pictures() []evidence.Item {
 	var items []evidence.Item
 	for _, a := range r.Ask.Attachments {
-		if a.IsImage() {
+		if a.IsImage() && r.Model.Info().Sees {
 			items = append(items, evidence.Item{Attended: true, Evidence: protocol.Evidence{
 				Source: "attachment", Title: a.Name, URI: pageURI(a), Page: 1, Digest: a.Digest, Media: a.Digest, Read: r.began.UTC(),
 			}})
