@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,24 +48,27 @@ func bm25Suite(ctx context.Context, b *bench) error {
 		b.row("`qa-xquad/"+language+"`: the answer is in the first three passages", "0.90", "%.3f", share)
 	}
 	for _, limit := range []int{4, 24} {
-		share, err := ask("qa-hotpotqa", limit, func(q question, found []sdk.Passage) float64 {
-			supporting, hit := map[string]bool{}, map[string]bool{}
-			for _, s := range q.Support {
-				supporting[s.Doc] = true
-			}
-			for _, p := range found {
-				if name := filepath.Base(p.URI); supporting[name] {
-					hit[name] = true
-				}
-			}
-			return float64(len(hit)) / float64(len(supporting))
-		})
+		share, err := ask("qa-hotpotqa", limit, supportFound)
 		if err != nil {
 			return err
 		}
 		b.row(fmt.Sprintf("`qa-hotpotqa`: supporting files among the first %d passages", limit), "", "%.3f", share)
 	}
 	return bm25OnScifact(ctx, b)
+}
+
+// supportFound is the share of a question's supporting files that passages come from.
+func supportFound(q question, found []sdk.Passage) float64 {
+	supporting, hit := map[string]bool{}, map[string]bool{}
+	for _, s := range q.Support {
+		supporting[strings.TrimSuffix(s.Doc, ".md")] = true
+	}
+	for _, p := range found {
+		if name := strings.TrimSuffix(path.Base(p.URI), path.Ext(p.URI)); supporting[name] {
+			hit[name] = true
+		}
+	}
+	return float64(len(hit)) / float64(len(supporting))
 }
 
 type scifactAbstract struct{ ID, Title, Text string }

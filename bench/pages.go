@@ -59,15 +59,15 @@ func pagesSuite(ctx context.Context, b *bench) error {
 
 type webArticle struct{ File, Text string }
 
-// callWeb calls a tool of a new web ability, which can reach only the given server.
-func (b *bench) callWeb(ctx context.Context, server string, config web.Config, tool string, arguments map[string]any) (sdk.Result, error) {
+// callWeb calls a tool of a new web ability, which can reach only loopback.
+func (b *bench) callWeb(ctx context.Context, config web.Config, tool string, arguments map[string]any) (sdk.Result, error) {
 	ability, fetcher := web.New(), fetch.New(fetch.Options{})
 	defer fetcher.Close()
 	services := sdk.Services{Fetch: func(req *http.Request) (*http.Response, error) {
-		if "http://"+req.URL.Host != server {
+		if req.URL.Hostname() != "127.0.0.1" {
 			return nil, fmt.Errorf("%s is not the benchmark's server", req.URL.Host)
 		}
-		return fetcher.Do(req, fetch.Allow{Origin: server})
+		return fetcher.Do(req, fetch.Allow{Hosts: []string{"127.0.0.1"}})
 	}}
 	ctx = sdk.WithEnv(ctx, sdk.Env{Config: config, StateDir: filepath.Join(b.scratch, rand.Text()), Services: services, Granted: ability.Permissions})
 	data, _ := json.Marshal(arguments)
@@ -76,7 +76,7 @@ func (b *bench) callWeb(ctx context.Context, server string, config web.Config, t
 
 // readPage returns a page's passages with the headings between them.
 func (b *bench) readPage(ctx context.Context, server, path string) (string, error) {
-	result, err := b.callWeb(ctx, server, web.Config{}, "fetch_page", map[string]any{"url": server + path})
+	result, err := b.callWeb(ctx, web.Config{}, "fetch_page", map[string]any{"url": server + path})
 	var parts []string
 	section := ""
 	for _, p := range result.Passages {
@@ -164,7 +164,7 @@ func slowPages(ctx context.Context, b *bench, site *http.ServeMux) error {
 	}))
 	defer server.Close()
 	start := time.Now()
-	result, err := b.callWeb(ctx, server.URL, web.Config{SearXNG: server.URL}, "web_search", map[string]any{"query": "news", "limit": 200})
+	result, err := b.callWeb(ctx, web.Config{SearXNG: server.URL}, "web_search", map[string]any{"query": "news", "limit": 200})
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func recordings(ctx context.Context, b *bench) error {
 		}))
 		u := server.URL
 		config := web.Config{Providers: []string{name}, Tavily: u, SearXNG: u, DuckDuckGo: u, Wikipedia: u, ArXiv: u, OpenAlex: u}
-		result, err := b.callWeb(ctx, u, config, "web_search", map[string]any{"query": "testing"})
+		result, err := b.callWeb(ctx, config, "web_search", map[string]any{"query": "testing"})
 		server.Close()
 		if err != nil {
 			return err

@@ -21,6 +21,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 )
 
 func init() { suites = append(suites, suite{"web", webSuite}) }
@@ -44,6 +45,16 @@ func webSuite(ctx context.Context, b *bench) error {
 	if err != nil {
 		return fmt.Errorf("%w\nthe suite needs: apt-get install kiwix-tools zim-tools searx", err)
 	}
+	support := 0.0
+	for _, q := range questions {
+		result, err := b.callWeb(ctx, web.Config{SearXNG: searx}, "web_search", map[string]any{"query": q.Question})
+		if err != nil {
+			return err
+		}
+		support += supportFound(q, result.Passages) / float64(len(questions))
+	}
+	b.row("`qa-hotpotqa`: supporting pages that one `web_search` returns", "", "%.2f", support)
+
 	settings := fmt.Sprintf("abilities:\n  web:\n    providers: [searxng]\n    searxng: %s\n    allowHosts: [127.0.0.1]\n", searx)
 	if err := putFile(filepath.Join(b.scratch, "web", "harness.yml"), settings); err != nil {
 		return err

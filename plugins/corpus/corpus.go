@@ -186,7 +186,7 @@ func (in grepInput) compile() (*regexp.Regexp, error) {
 		return nil, errors.New("the pattern is empty; give a phrase to find")
 	}
 	if !in.Regexp { // a phrase may be wrapped across lines
-		in.Pattern = strings.Join(strings.Fields(regexp.QuoteMeta(in.Pattern)), `\s+`)
+		in.Pattern = strings.Join(strings.Fields(regexp.QuoteMeta(in.Pattern)), `[\s\pZ]+`)
 	}
 	return regexp.Compile("(?im)" + in.Pattern)
 }

@@ -200,7 +200,7 @@ func TestLinksDoNotLeadOut(t *testing.T) {
 }
 
 func TestGrepAndLimits(t *testing.T) {
-	p := open(t, files{"a.md": "It costs $5.00 (at\nmost).", "long.md": strings.Repeat("## Part\nsame words\n", 250)})
+	p := open(t, files{"a.md": "It costs $5.00\u00a0(at\nmost).", "long.md": strings.Repeat("## Part\nsame words\n", 250)})
 	contains(t, p.MustCall("grep", `{"pattern":"$5.00 (AT most)"}`).Passages, "It costs")
 	contains(t, p.MustCall("grep", `{"pattern":"\\d\\.\\d+","regexp":true}`).Passages, "It costs")
 	if got := p.MustCall("grep", `{"pattern":"same"}`); len(got.Passages) != 24 || got.Text == "" {

@@ -144,7 +144,7 @@ func searchDuckDuckGo(ctx context.Context, s service, query string) (hits []hit,
 		return nil, err
 	}
 	for n := range doc.Descendants() {
-		if !has(n, "class", "web-result") || has(n, "class", "result--ad") {
+		if !has(n, "class", "web-result") || has(n, "class", "result--ad") || has(n, "class", "result--no-result") {
 			continue
 		}
 		if link := first(n, "class", "result__a"); link != nil {

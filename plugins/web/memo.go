@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -53,6 +54,11 @@ func (m *memo[T]) get(ctx context.Context, key string, load func(context.Context
 
 func (m *memo[T]) run(ctx context.Context, key string, f *flight[T], load func(context.Context) (T, error)) {
 	defer close(f.done)
+	defer func() {
+		if fault := recover(); fault != nil { // a page that trips a parser costs that page only
+			f.err = fmt.Errorf("reading it failed: %v", fault)
+		}
+	}()
 	f.value, f.err = load(ctx)
 	// These say nothing of the site: the brief ended, or a setting or the network may change.
 	if errors.Is(f.err, context.Canceled) || errors.Is(f.err, sdk.ErrDenied) || errors.Is(f.err, sdk.ErrUnreachable) {

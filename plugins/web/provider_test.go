@@ -201,3 +201,31 @@ func TestDefaultProviders(t *testing.T) {
 		w.equal("requests", len(w.seen), 0)
 	})
 }
+
+func TestEmptyRepliesAreNoResults(t *testing.T) {
+	inWorld(t, "brave duckduckgo wikipedia arxiv openalex", func(w *world) {
+		w.Config["braveKey"] = "k3y"
+		w.Handle("brave.test/", reply(200, `{"type": "search"}`))
+		w.Handle("duckduckgo.test/", reply(200, `<div class="web-result result--no-result"><a class="result__a"></a><span class="no-results">`))
+		w.Handle("wikipedia.test/", reply(200, `{"query": {"search": []}}`))
+		w.Handle("arxiv.test/", reply(200, `<feed></feed>`))
+		w.Handle("openalex.test/", reply(200, `{"results": []}`))
+		w.says(w.search("otter"))("Passages:[]", "<nil>")
+		w.equal("requests", len(w.seen), 5)
+	})
+}
+
+// FuzzReply serves the same bytes as every provider's reply, as robots.txt and as a page.
+func FuzzReply(f *testing.F) {
+	for _, seed := range []string{duckPage, arXivFeed, openAlexWorks, "User-agent: *\nDisallow: /*a$"} {
+		f.Add(seed, "Who met O'Neil of the Navy?")
+	}
+	f.Fuzz(func(t *testing.T, body, query string) {
+		inWorld(t, "brave searxng duckduckgo wikipedia arxiv openalex", func(w *world) {
+			w.Config["braveKey"] = "k3y"
+			w.Handle("/", reply(200, body))
+			w.says(w.search(query))("not runtime error")
+			w.says(w.read("http://site.test/"))("not runtime error")
+		})
+	})
+}

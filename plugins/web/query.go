@@ -60,16 +60,13 @@ func parts(query string, most int) []string {
 			names, name = append(names, strings.Join(name, " ")), nil
 		}
 	}
-	words := strings.Fields(plain(query))
-	for i, word := range words {
-		// A capital at the start of the query tells nothing by itself.
-		named := isCapital(word) && (i > 0 || len(words) > 1 && isCapital(words[1])) || len(name) > 0 && isNumber(word)
+	for word := range strings.FieldsSeq(plain(query)) {
 		switch {
 		case common(bare(word)):
 			if word != "of" && word != "the" && !isCapital(word) {
 				end()
 			}
-		case named:
+		case isCapital(word) || len(name) > 0 && isNumber(word):
 			name = append(name, bare(word))
 		default:
 			end()

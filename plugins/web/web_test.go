@@ -172,16 +172,17 @@ func TestSearchReadsPagesSideBySideAndSharesThem(t *testing.T) {
 
 func TestBadPagesAreNamed(t *testing.T) {
 	for want, page := range map[string]http.HandlerFunc{
-		"too slow":       after(time.Hour, article("Late.")),
-		"too large":      reply(200, "", "Content-Length", "1000000000", "Content-Type", "text/html"),
-		"(over 8 MB)":    reply(200, strings.Repeat("a", 9<<20), "Content-Type", "text/html"),
-		"only a script":  reply(200, `<html><div id="root">Loading…</div><noscript>Turn it on</noscript><script src="a.js"></script>`),
-		"login wall":     reply(200, `<html><h1>Members</h1><p>Welcome back to our site for members.</p><form><input type="password"></form>`),
-		"HTTP 401":       reply(401, ""),
-		"site blocked":   reply(403, "<html>Just a moment"),
-		"HTTP 500":       reply(500, ""),
-		"but video/mp4":  reply(200, "", "Content-Type", "video/mp4"),
-		"it has no text": reply(200, "<html><img src=a.png>"),
+		"too slow":          after(time.Hour, article("Late.")),
+		"too large":         reply(200, "", "Content-Length", "1000000000", "Content-Type", "text/html"),
+		"(over 8 MB)":       reply(200, strings.Repeat("a", 9<<20), "Content-Type", "text/html"),
+		"only a script":     reply(200, `<html><div id="root">Loading…</div><noscript>Turn it on</noscript><script src="a.js"></script>`),
+		"login wall":        reply(200, `<html><h1>Members</h1><p>Welcome back to our site for members.</p><form><input type="password"></form>`),
+		"HTTP 401":          reply(401, ""),
+		"site blocked":      reply(403, "<html>Just a moment"),
+		"reading it failed": func(http.ResponseWriter, *http.Request) { panic("a fault") },
+		"HTTP 500":          reply(500, ""),
+		"but video/mp4":     reply(200, "", "Content-Type", "video/mp4"),
+		"it has no text":    reply(200, "<html><img src=a.png>"),
 	} {
 		inWorld(t, "searxng", func(w *world) {
 			w.Handle("searxng.test/search", hits("http://site.test/bad", "http://site.test/good"))

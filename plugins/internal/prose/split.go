@@ -1,3 +1,4 @@
+// Package prose splits text into passages.
 package prose
 
 import (
