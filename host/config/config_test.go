@@ -156,6 +156,7 @@ func TestMistakesNameTheLineAndTheWayOut(t *testing.T) {
 		{"harness.yml", "model:\n  llm:\n    context: 32,768", ":3: model.llm.context must be a whole number"},
 		{"harness.yml", "settle: edit\nsettle: rewrite", "harness.yml:2: not valid YAML"},
 		{"harness.yml", "---\nname: bot\n---\nYou are helpful.", "declares an agent"},
+		{"harness.yml", "model:\n  profile:\u00a0auto\n  llm: {id: a}", "has a no-break space"},
 		{"harness.yml", "tools: [{name: x}]", "declares an agent"},
 		{"harness.yaml", "defaults: {depth: quick}", "rename it to harness.yml"},
 		{"harness.json", "{\n  \"setle\": \"edit\"\n}", `harness.json:2: unknown key "setle"; the nearest is settle`},

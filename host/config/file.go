@@ -80,7 +80,11 @@ func (f *file) parseYAML() error {
 		}
 		// The library's own message quotes the lines around, which may hold a secret.
 		if bad, ok := errors.AsType[yaml.Error](err); ok && bad.GetToken() != nil {
-			return fmt.Errorf("%s:%d: not valid YAML: %s", f.path, bad.GetToken().Position.Line, bad.GetMessage())
+			cause := bad.GetMessage()
+			if strings.Contains(f.text, "\u00a0") {
+				cause += "; the file has a no-break space, as text pasted from a web page often does"
+			}
+			return fmt.Errorf("%s:%d: not valid YAML: %s", f.path, bad.GetToken().Position.Line, cause)
 		} else if err != nil {
 			return fmt.Errorf("%s: not valid YAML: %w", f.path, err)
 		}
