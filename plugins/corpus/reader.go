@@ -25,11 +25,11 @@ type reader struct {
 
 // view runs read while no one writes.
 func (s store) view(ctx context.Context, read func(*reader) error) error {
-	unlock, err := s.lock(ctx, false)
+	lock, err := s.lock(ctx, false)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	e, err := s.open(false)
 	if err != nil {
 		return fmt.Errorf("open the index in %s: %w; ask again to rebuild it", s.path, err)

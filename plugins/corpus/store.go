@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -58,7 +59,7 @@ func keyOf(name string) string {
 func passageID(key string, n int) string { return key + strconv.Itoa(n) }
 
 // lock waits for the other users of the index, in this process too. Readers share it.
-func (s store) lock(ctx context.Context, write bool) (unlock func() error, err error) {
+func (s store) lock(ctx context.Context, write bool) (io.Closer, error) {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (s store) lock(ctx context.Context, write bool) (unlock func() error, err e
 		gaveUp := patience.Err() != nil && ctx.Err() == nil
 		cancel()
 		if locked || !gaveUp {
-			return lock.Close, err
+			return lock, err
 		}
 		sdk.Progress(ctx, "Waiting for another run to finish indexing")
 	}
@@ -113,10 +114,10 @@ func (s store) entries(ctx context.Context) (entries map[string]entry) {
 }
 
 func (s store) remove(ctx context.Context) error {
-	unlock, err := s.lock(ctx, true)
+	lock, err := s.lock(ctx, true)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	return os.RemoveAll(s.path)
 }

@@ -29,11 +29,11 @@ type writer struct {
 
 // update runs write while no one else reads or writes.
 func (s store) update(ctx context.Context, write func(*writer) error) error {
-	unlock, err := s.lock(ctx, true)
+	lock, err := s.lock(ctx, true)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	w := &writer{store: s, batch: index.NewBatch()}
 	defer w.close()
 	if w.resume() != nil { // the index is only a copy of the folder

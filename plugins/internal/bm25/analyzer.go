@@ -55,7 +55,7 @@ func (a *Analyzer) append(terms []string, l *language, text string) []string {
 		if !known {
 			word = strings.Clone(word) // so that the map does not keep the whole text alive
 			if !isCommon(l, word) {
-				stem = l.forWord(word).stem(lower(word))
+				stem = l.forWord(word).stem(strings.ToLower(word))
 			}
 			stems[word] = stem
 		}
@@ -74,7 +74,7 @@ func Common(query string) func(word string) bool {
 
 // isCommon is true of "who" and false of "WHO".
 func isCommon(l *language, word string) bool {
-	small := lower(word)
+	small := strings.ToLower(word)
 	acronym := len(word) > 1 && word != small && word == strings.ToUpper(word)
 	return l.forWord(word).common()[small] && !acronym
 }
@@ -87,7 +87,7 @@ func wholeTitle(title string) string {
 	if name, _, found := strings.Cut(title, " ("); found && strings.HasSuffix(title, ")") {
 		title = name
 	}
-	return "=" + withoutAccents(lower(strings.Join(slices.Collect(words(title)), " ")))
+	return "=" + withoutAccents(strings.ToLower(strings.Join(slices.Collect(words(title)), " ")))
 }
 
 func byCode(code string) *language {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 const (
@@ -86,7 +87,7 @@ func (c Collection) parse(query string) []queryWord {
 		}
 		var text, title []string
 		for _, l := range spoken {
-			if stem := l.forWord(word).stem(lower(word)); !slices.Contains(text, stem) {
+			if stem := l.forWord(word).stem(strings.ToLower(word)); !slices.Contains(text, stem) {
 				text, title = append(text, stem), append(title, inTitle+stem)
 			}
 		}

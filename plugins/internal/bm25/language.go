@@ -1,8 +1,10 @@
 package bm25
 
 import (
+	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/blevesearch/bleve/v2/analysis"
 	"github.com/blevesearch/bleve/v2/analysis/lang/ar"
@@ -72,13 +74,11 @@ func (l *language) stem(word string) string {
 
 // forWord returns the language of word's script, or l if that has none.
 func (l *language) forWord(word string) *language {
-	for _, first := range word {
-		for i := range languages {
-			if script := languages[i].script; script != nil && unicode.Is(script, first) {
-				return &languages[i]
-			}
+	first, _ := utf8.DecodeRuneInString(word)
+	for i := range languages {
+		if script := languages[i].script; script != nil && unicode.Is(script, first) {
+			return &languages[i]
 		}
-		break
 	}
 	return l
 }
@@ -99,7 +99,7 @@ func latin() []*language {
 func likeliest(candidates []*language, text string, margin int) *language {
 	seen := map[string]bool{}
 	for word := range words(text) {
-		seen[lower(word)] = true
+		seen[strings.ToLower(word)] = true
 	}
 	best, most := candidates[0], 0
 	for i, l := range candidates {

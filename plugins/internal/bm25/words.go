@@ -47,8 +47,6 @@ func spaceless(r rune) bool {
 		unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }
 
-func lower(word string) string { return strings.ToLower(word) }
-
 // withoutAccents lets "cafe" find "café". The marks of other scripts are letters in their own right.
 func withoutAccents(word string) string {
 	return strings.Map(func(r rune) rune {
