@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // standardMemory is the least memory in which auto fetches standard. A machine sold with 8 GB reports a little less.
@@ -23,23 +22,6 @@ func (s Source) Name() string {
 		return filepath.Base(s.Path) + " (your own file)"
 	}
 	return s.Weights.ID
-}
-
-// Own lists the GGUF files in the project's folder for a role.
-func (m *Models) Own(role Role) (paths []string) {
-	if m.opts.Dir == "" {
-		return nil
-	}
-	dir := filepath.Join(m.opts.Dir, string(role))
-	entries, _ := os.ReadDir(dir) // a project need not have the folder
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		laterPart := strings.Contains(name, "-of-0") && !strings.Contains(name, "-00001-of-") // llama.cpp finds those itself
-		if strings.HasSuffix(name, ".gguf") && name[0] != '.' && !entry.IsDir() && !laterPart {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths
 }
 
 // Override gives what the user chose for a role instead of the profile: a path, else a dropped file, else an id.
@@ -71,6 +53,21 @@ func (m *Models) Current(pixels bool) (Profile, bool) {
 		}
 	}
 	return Profile{}, false
+}
+
+// OnDisk reports whether the writer or the reranker can be loaded without a download.
+func (m *Models) OnDisk(role Role) (bool, error) {
+	source, chosen, err := m.Override(role)
+	if chosen || err != nil {
+		return chosen && (source.Path != "" || m.Has(source.Weights)), err
+	}
+	p, _ := m.Current(false)
+	id := p.Writer
+	if role == Reranker {
+		id = miniLM
+	}
+	w, err := m.weights(id, role)
+	return err == nil && m.Has(w), nil
 }
 
 // Choose settles on a profile, and fetches no weights. When auto has none on disk, it asks the hub and the user.

@@ -192,9 +192,17 @@ func hashFile(ctx context.Context, path string) (string, error) {
 	}
 	defer f.Close()
 	sum := sha256.New()
-	_, err = io.Copy(writerFunc(func(chunk []byte) (int, error) {
-		sum.Write(chunk)
-		return len(chunk), ctx.Err()
-	}), f)
+	err = copyUntil(ctx, sum, f)
 	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// copyUntil is io.Copy for files of gigabytes, which must give way to Ctrl-C.
+func copyUntil(ctx context.Context, to io.Writer, from io.Reader) error {
+	_, err := io.Copy(writerFunc(func(chunk []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return to.Write(chunk)
+	}), from)
+	return err
 }

@@ -100,11 +100,8 @@ func (m *Models) Reranker(ctx context.Context) (rerank.Loaded, error) {
 		return nil, err
 	}
 	p, _ := m.Current(false)
-	if m.opts.Profile != "" {
-		m.fetchJudge(ctx, p)
-	}
 	judge, err := m.weights(p.Judge, Reranker)
-	if err != nil || !m.Has(judge) {
+	if err != nil || m.opts.Profile == "" && !m.Has(judge) { // a profile that was asked for fetches it on first need
 		return first, nil
 	}
 	runtime, err := m.Runtime(ctx)
@@ -117,11 +114,11 @@ func (m *Models) Reranker(ctx context.Context) (rerank.Loaded, error) {
 	}, nil
 }
 
-// fetchJudge fetches a profile's second reranker, without which a brief can still be written.
+// fetchJudge fetches a profile's second reranker, without which an English brief can still be written.
 func (m *Models) fetchJudge(ctx context.Context, p Profile) {
 	if judge, err := m.weights(p.Judge, Reranker); err == nil {
 		if err := m.fetch(ctx, judge); err != nil && ctx.Err() == nil {
-			m.opts.Notify(fmt.Sprintf("Reranking in English only, because %v.", err))
+			m.opts.Notify(fmt.Sprintf("Going on without the multilingual reranker: %v.", err))
 		}
 	}
 }

@@ -46,7 +46,7 @@ type Options struct {
 // A Choice overrides the profile for one role, with a file of the user's or with the id of known weights.
 type Choice struct{ Path, ID string }
 
-// Progress is how far a slow step has come. Total is 0 if that is not known.
+// Progress is how far a slow step has come, in bytes. Total is 0 if that is not known.
 type Progress struct {
 	What        string
 	Done, Total int64
@@ -115,17 +115,17 @@ func (m *Models) Cache() string { return m.opts.Cache }
 // Catalogue lists the weights that can be fetched.
 func (m *Models) Catalogue() []Weights { return slices.Clone(m.catalogue) }
 
-// Named gives the weights of a profile, or those with an id.
-func (m *Models) Named(name string) ([]Weights, error) {
-	ids := []string{name}
-	if p, err := profileNamed(name); err == nil {
-		ids = p.IDs()
+// Named gives the weights that names stand for, each a profile or an id.
+func (m *Models) Named(names ...string) ([]Weights, error) {
+	var ids []string
+	for _, name := range names {
+		if p, err := profileNamed(name); err == nil {
+			ids = append(ids, p.IDs()...)
+		} else if ids = append(ids, name); !slices.ContainsFunc(m.catalogue, func(w Weights) bool { return w.ID == name }) {
+			return nil, fmt.Errorf("%w: %q is neither a profile nor an id; see `fieldnote models list`", ErrUnknown, name)
+		}
 	}
-	named := slices.DeleteFunc(m.Catalogue(), func(w Weights) bool { return !slices.Contains(ids, w.ID) })
-	if len(named) == 0 {
-		return nil, fmt.Errorf("%w: %q is neither a profile nor an id; see `fieldnote models list`", ErrUnknown, name)
-	}
-	return named, nil
+	return slices.DeleteFunc(m.Catalogue(), func(w Weights) bool { return !slices.Contains(ids, w.ID) }), nil
 }
 
 // weights finds an id among those that serve a role.

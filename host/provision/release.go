@@ -213,11 +213,9 @@ func (u *unpacker) write(name string, body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(writerFunc(func(chunk []byte) (int, error) {
+	err = copyUntil(u.ctx, writerFunc(func(chunk []byte) (int, error) {
 		if u.left -= int64(len(chunk)); u.left < 0 {
 			return 0, errors.New("it holds more than any release of llama.cpp should")
-		} else if err := u.ctx.Err(); err != nil {
-			return 0, err
 		}
 		return f.Write(chunk)
 	}), body)

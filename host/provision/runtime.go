@@ -80,12 +80,13 @@ func (m *Models) Runtime(ctx context.Context) (*llama.Runtime, error) {
 	return runtime, err
 }
 
-// RuntimeDir is where the runtime is or will be.
-func (m *Models) RuntimeDir() (dir string, present bool) {
-	dir = filepath.Join(m.opts.Cache, "runtime", "llama.cpp-"+llama.Version)
+// RuntimeDir is where the runtime is or will be. Settled means that there is nothing to fetch: it is there, or the user named it.
+func (m *Models) RuntimeDir() (dir string, settled bool) {
 	if m.opts.Runtime != "" {
 		dir, _ = filepath.Abs(m.opts.Runtime)
+		return dir, true
 	}
+	dir = filepath.Join(m.opts.Cache, "runtime", "llama.cpp-"+llama.Version)
 	_, err := os.Stat(dir)
 	return dir, err == nil
 }
@@ -94,14 +95,14 @@ func (m *Models) RuntimeDir() (dir string, present bool) {
 type way func(ctx context.Context, dir, scratch string) error
 
 func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
-	dir, present := m.RuntimeDir()
-	switch {
-	case present:
-		return dir, nil
-	case m.opts.Runtime != "":
-		return "", fmt.Errorf("the runtime folder %s does not exist; correct FIELDNOTE_RUNTIME, or unset it to fetch llama.cpp", dir)
+	dir, settled := m.RuntimeDir()
+	if !settled {
+		return dir, m.install(ctx, dir, m.ways())
 	}
-	return dir, m.install(ctx, dir, m.ways())
+	if _, err := os.ReadDir(dir); err != nil {
+		return "", fmt.Errorf("read the runtime's folder: %w; correct FIELDNOTE_RUNTIME, or unset it to fetch llama.cpp", err)
+	}
+	return dir, nil
 }
 
 // ways puts a GPU build first if there is a device for it, and Debian's build before the release for CPUs.

@@ -224,12 +224,34 @@ func (m *Models) Pull(ctx context.Context, w Weights) error {
 	return m.fetch(ctx, w)
 }
 
-// Remove deletes weights from the cache, with any unfinished download, and reports whether there was anything.
-func (m *Models) Remove(ctx context.Context, w Weights) (bool, error) {
-	if _, err := os.Stat(m.dir(w)); err != nil {
-		return false, nil
+// Remove deletes a file of the project's own, or weights with any unfinished download, and lists what it deleted.
+// Of a profile, it keeps what another on disk uses.
+func (m *Models) Remove(ctx context.Context, name string) (removed []string, err error) {
+	for _, role := range Roles {
+		for _, path := range m.Own(role) {
+			if filepath.Base(path) == name {
+				return []string{path}, os.Remove(path)
+			}
+		}
 	}
-	return true, m.locked(ctx, m.dir(w), w.ID, func() error { return os.RemoveAll(m.dir(w)) })
+	named, err := m.Named(name)
+	for _, w := range named {
+		if _, err := os.Stat(m.dir(w)); err != nil || w.ID != name && m.usedOutside(name, w) {
+			continue
+		}
+		if err := m.locked(ctx, m.dir(w), w.ID, func() error { return os.RemoveAll(m.dir(w)) }); err != nil {
+			return removed, err
+		}
+		removed = append(removed, w.ID)
+	}
+	return removed, err
+}
+
+func (m *Models) usedOutside(profile string, w Weights) bool {
+	return slices.ContainsFunc(Profiles, func(p Profile) bool {
+		writer, _ := m.weights(p.Writer, LLM)
+		return p.Name != profile && m.Has(writer) && slices.Contains(p.IDs(), w.ID)
+	})
 }
 
 // reporter passes on a step's progress ten times a second at most, and always its end.

@@ -25,7 +25,7 @@ const Version = 1
 // A Recipe says what goes into one GGUF file.
 type Recipe func(*checkpoint) (gguf.Metadata, []gguf.Tensor, error)
 
-// Write converts the checkpoint in dir. Progress counts weights.
+// Write converts the checkpoint in dir. Progress counts bytes written.
 func (recipe Recipe) Write(ctx context.Context, w io.Writer, dir string, encode gguf.Encoder, progress func(done, total int64)) error {
 	c, err := open(dir)
 	if err != nil {
@@ -38,12 +38,12 @@ func (recipe Recipe) Write(ctx context.Context, w io.Writer, dir string, encode 
 	}
 	var done, total int64
 	for i, t := range tensors {
-		total += int64(t.Len())
+		total += int64(t.Type.Size(t.Len()))
 		tensors[i].Values = func() ([]float32, error) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			done += int64(t.Len())
+			done += int64(t.Type.Size(t.Len()))
 			progress(done, total)
 			return t.Values()
 		}
