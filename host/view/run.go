@@ -148,7 +148,11 @@ func Result(step protocol.Step) string {
 	case step.Found == 0:
 		return "no results"
 	}
-	return fmt.Sprintf("kept %d of %s", step.Admitted, Count(step.Found, "passage"))
+	// Passages that an earlier step has brought are not admitted again, so "none" would mislead.
+	if step.Admitted == 0 {
+		return Count(step.Found, "passage")
+	}
+	return fmt.Sprintf("%s, %d kept", Count(step.Found, "passage"), step.Admitted)
 }
 
 // Byline is the quiet line under a running brief's title.

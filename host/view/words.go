@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
@@ -38,12 +39,12 @@ func Duration(d time.Duration) string {
 }
 
 // Title makes a name such as "closed_early" fit to start a sentence.
-func Title[S ~string](name S) string {
-	words := []rune(strings.ReplaceAll(string(name), "_", " "))
-	if len(words) == 0 {
-		return ""
-	}
-	return strings.ToUpper(string(words[0])) + string(words[1:])
+func Title[S ~string](name S) string { return Capital(strings.ReplaceAll(string(name), "_", " ")) }
+
+// Capital raises a text's first letter.
+func Capital(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
 // Holds says what a probe found.

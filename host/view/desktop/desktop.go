@@ -29,7 +29,12 @@ func Check() error {
 }
 
 // Run shows the window until it is closed or ctx ends. Call it on the main goroutine, as the toolkits require.
-func Run(ctx context.Context, h *host.Host, dev bool) error {
+func Run(ctx context.Context, h *host.Host, dev bool) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // how Wails reports a screen that it cannot reach
+			err = fmt.Errorf("open the window: %v; check DISPLAY, or use `fieldnote serve`", cause)
+		}
+	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	w := &window{}

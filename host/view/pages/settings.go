@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
 // A Group is the settings of one ability or one topic.
@@ -22,40 +24,60 @@ type Group struct {
 // A Setting is one row of the settings pane. It never holds a secret's value.
 type Setting struct {
 	config.Setting
-	Text, About string
+	Label, Text, About string
 	// Saved is what to say after a save, and Locked why there can be none.
 	Saved, Locked string
 }
 
 func settings(c *config.Config) (groups []Group) {
 	for _, v := range c.List() {
-		name, _, nested := strings.Cut(strings.TrimPrefix(v.Key, "abilities."), ".")
+		name, rest, nested := strings.Cut(strings.TrimPrefix(v.Key, "abilities."), ".")
 		if !nested {
-			name = "general"
+			name, rest = "general", name
+		} else if slices.Contains(general, name) {
+			name, rest = "general", v.Key
 		}
 		at := slices.IndexFunc(groups, func(g Group) bool { return g.Name == name })
 		if at < 0 {
 			at, groups = len(groups), append(groups, Group{Name: name})
 		}
-		row := Setting{Setting: v.Setting, Text: v.String(), About: strings.ReplaceAll(v.Description, "`", ""), Saved: "Saved.", Locked: locked(v)}
+		row := Setting{Setting: v.Setting, Label: label(rest), Text: v.String(), About: sentence(v.Description), Saved: "Saved.", Locked: locked(v)}
 		row.Check = nil // a func would make two equal rows unequal
 		if v.Applies == config.BootOnly {
 			row.Saved = "Saved. It applies when fieldnote next starts."
 		}
 		groups[at].Settings = append(groups[at].Settings, row)
 	}
-	// What readers change most stands first: their sources. The models' many keys stand last.
-	rank := func(g Group) int {
-		switch {
-		case strings.HasPrefix(g.Settings[0].Key, "abilities."):
-			return 0
-		case g.Name == "model":
-			return 2
-		}
-		return 1
-	}
-	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Compare(a.rank(), b.rank()) })
 	return groups
+}
+
+// general names the topics with too few keys for a group of their own.
+var general = []string{"answer", "attachments", "library", "sources"}
+
+// rank puts first what readers change most, their sources, and the models' many keys last.
+func (g Group) rank() string {
+	switch {
+	case strings.HasPrefix(g.Settings[0].Key, "abilities."):
+		return "0" + g.Name
+	case g.Name == "model":
+		return "2"
+	}
+	return "1"
+}
+
+var wordBreak = regexp.MustCompile(`([a-z])(?:([A-Z])|[._])`)
+
+// label makes words of a key: "allowHosts" is "Allow hosts".
+func label(key string) string {
+	return view.Title(strings.ToLower(wordBreak.ReplaceAllString(key, "$1 $2")))
+}
+
+func sentence(description string) string {
+	if description = strings.TrimSuffix(strings.ReplaceAll(description, "`", ""), "."); description == "" {
+		return ""
+	}
+	return view.Capital(description) + "."
 }
 
 // locked keeps views away from the keys that choose what native code loads, or where prompts and keys are sent.

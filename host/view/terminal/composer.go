@@ -228,7 +228,7 @@ func (m *model) start(ask protocol.Ask) tea.Cmd {
 				return m.fail(err)
 			}
 			c.input.Reset()
-			c.attachments = nil
+			c.attachments, c.shape = nil, 0
 			c.reset()
 			if ask.Follow == "" {
 				return m.show(brief)

@@ -69,9 +69,9 @@ func (m *model) drawSettings(s *sheet) {
 	for _, group := range m.page.Kept.Settings {
 		m.heading(s, view.Title(group.Name))
 		for _, setting := range group.Settings {
-			s.write(choice(setting.Key, setting.Key, "change", func() tea.Cmd { return m.change(setting) }), text(m.style.accent, "  "+setting.Text))
+			s.write(choice(setting.Key, setting.Label, "change", func() tea.Cmd { return m.change(setting) }), text(m.style.accent, "  "+setting.Text))
 			if s.focus == setting.Key {
-				s.indent(piece{text: "  "}, text(m.style.quiet, setting.About))
+				s.indent(piece{text: "  "}, text(m.style.quiet, dotted(setting.About, setting.Key)))
 				s.opened()
 			}
 		}

@@ -1,4 +1,4 @@
-// Package viewtest opens a real host for the surfaces' tests: scripted models, a small corpus about
+// Package viewtest opens a real host for the surfaces' tests and benchmark: scripted models, a small corpus about
 // tidal power, and a search engine on loopback that finds nothing.
 package viewtest
 
@@ -31,7 +31,7 @@ import (
 const Question = "How does tidal power work?"
 
 // Patience bounds a wait that should end at once, even on a busy machine.
-const Patience = time.Minute
+const Patience = 15 * time.Second
 
 //go:embed notes
 var notes embed.FS
@@ -58,19 +58,25 @@ type Host struct {
 	gate chan struct{}
 }
 
+// Project fills a folder with the corpus and its settings. Its search engine answers until stop is called.
+func Project(dir string) (stop func(), err error) {
+	engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"results":[]}`) }))
+	corpus, _ := fs.Sub(notes, "notes")
+	if err := os.CopyFS(filepath.Join(dir, "notes"), corpus); err != nil {
+		return engine.Close, err
+	}
+	settings := fmt.Sprintf("abilities:\n  corpus: {corpusPath: notes}\n  web: {providers: [searxng], searxng: %q, allowHosts: [127.0.0.1]}\n", engine.URL)
+	return engine.Close, os.WriteFile(filepath.Join(dir, "harness.yml"), []byte(settings), 0o644)
+}
+
 // Open opens a host in a project of its own, until the test ends.
 func Open(t testing.TB) *Host {
 	t.Helper()
 	project := t.TempDir()
-	engine := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"results":[]}`) }))
-	t.Cleanup(engine.Close)
-	corpus, _ := fs.Sub(notes, "notes")
-	must(t, os.CopyFS(filepath.Join(project, "notes"), corpus))
-	settings := fmt.Sprintf("abilities:\n  corpus: {corpusPath: notes}\n  web: {providers: [searxng], searxng: %q, allowHosts: [127.0.0.1]}\n", engine.URL)
-	must(t, os.WriteFile(filepath.Join(project, "harness.yml"), []byte(settings), 0o644))
-
+	stop, err := Project(project)
+	t.Cleanup(stop)
+	must(t, err)
 	h := &Host{t: t}
-	var err error
 	h.Host, err = host.Open(t.Context(), host.Options{Project: project, Model: scripted.New(model.Info{}, h.script), Reranker: scripted.Reranker{}, Dev: true})
 	must(t, err)
 	t.Cleanup(func() { must(t, h.Close(t.Context())) })

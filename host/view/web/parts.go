@@ -30,9 +30,9 @@ func parts(page pages.Page, now time.Time) []part {
 	l := &layout{Page: page, now: now}
 	l.add("library", "shelf", "shelf", fields{"Shelf": l.Shelf, "Current": l.Brief})
 	l.add("settings", "setting-groups", "settings", l.Kept.Settings)
-	// The id changes with what a question would follow, and so the switches start afresh.
+	// The id changes with what a question would follow, and so the choices start afresh.
 	l.add("choices", "switches-"+l.Follow(), "sources", l.Switches)
-	l.add("choices", "effort", "effort", l.Efforts)
+	l.add("choices", "effort-"+l.Follow(), "effort", l.Efforts)
 	l.bar()
 	if l.Brief == "" {
 		l.ask()

@@ -136,6 +136,6 @@ function markPlace() {
   for (const link of links) link.toggleAttribute("data-here", link === here);
 }
 one("#sheet").addEventListener("scroll", markPlace, { passive: true });
-document.addEventListener("arrived", markPlace);
+document.addEventListener("drawn", () => one("#contents [data-here]") || markPlace());
 
 connect();

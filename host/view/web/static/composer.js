@@ -43,7 +43,7 @@ async function ask() {
   });
   if (!reply) return;
   clear(text);
-  if (command.follow) all(".head").at(-1).scrollIntoView();
+  if (command.follow) all(".head h2").at(-1)?.scrollIntoView();
   else await go(`/brief/${reply.brief}`);
   one("#sheet").focus({ preventScroll: true });
 }

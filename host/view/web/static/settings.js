@@ -6,8 +6,8 @@ import { send } from "./host.js";
 on("click", "[data-settings]", (button) => {
   one("#settings").showModal();
   const group = document.getElementById(`settings-${button.dataset.settings}`);
-  group?.scrollIntoView();
-  group?.querySelector("input, select")?.focus({ preventScroll: true });
+  group?.setAttribute("open", "");
+  group?.querySelector("input:not([type=checkbox]), select")?.focus();
 });
 
 on("change", "#settings [name]", async (field) => {
