@@ -109,6 +109,7 @@ func TestCharactersReadAsTyped(t *testing.T) {
 		"/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>/FontDescriptor<</FontName/Ryumin-Light/Flags 6>> >>]"
 	for _, c := range []struct{ name, font, content, want string }{
 		{"exponent", helvetica, `(About 10) Tj /F 6 Tf 4 Ts (3) Tj /F 10 Tf 0 Ts ( tonnes) Tj`, "About 10³ tonnes"},
+		{"footnote", helvetica, `/F 6 Tf 4 Ts (8) Tj /F 10 Tf 0 Ts (1990 was dry) Tj`, "⁸1990 was dry"},
 		{"accent and ligature", helvetica, `[(M\310) 440 (onch \256rn)] TJ`, "Mönch firn"},
 		{"printed twice", helvetica, `(Bold words) Tj 0.3 0 Td (Bold words) Tj`, "Bold words"},
 		{"sideways", helvetica, `0 1 -1 0 300 100 Tm (First line and the) Tj 0 -12 Td (second line.) Tj`, "First line and the second line."},

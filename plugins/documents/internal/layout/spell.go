@@ -25,7 +25,8 @@ var leader = regexp.MustCompile(`(?: ?\.){5,} ?`)
 // spell writes out upright glyphs as a person would type them.
 func spell(glyphs []Glyph) string {
 	var text strings.Builder
-	var base Glyph // the last glyph that was not raised
+	base := glyphs[len(glyphs)-1] // the last glyph that was not raised
+	base.Rune = '.'               // so that the number of a footnote stays raised too
 	for i := 0; i < len(glyphs); i++ {
 		g, before, after := glyphs[i], Glyph{}, Glyph{}
 		if i > 0 {
