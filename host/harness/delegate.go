@@ -13,6 +13,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/harness/files"
 	"github.com/fieldnote-go/fieldnote/host/harness/hooks"
 	"github.com/fieldnote-go/fieldnote/host/harness/script"
+	"github.com/fieldnote-go/fieldnote/host/model/openai"
 )
 
 // DelegationTools are registered for every agent.
@@ -44,15 +45,15 @@ const orderSchema = `{"type":"object","properties":{` +
 	`"priority":{"type":"number"}},"required":["event","handler","script"]}},` +
 	`"async":{"type":"boolean"}},"required":["task"]}`
 
+const simpleOrderSchema = `{"type":"object","properties":{"agent":{"type":"string","enum":%s},"task":{"type":"string"}},"required":["agent","task"]}`
+
 func (t *turn) delegation() []agent.Tool {
 	h := t.harness
 	description, choices := "Hand a task to a sub-agent and get its answer. Give an agent, or tools.", ""
-	var names []string
 	for _, a := range h.config.Agents {
 		description += strings.TrimSuffix(fmt.Sprintf("\nAgent %s: %s", a.Name, a.Description), ": ")
-		names = append(names, a.Name)
 	}
-	if list, _ := json.Marshal(names); names != nil {
+	if list, _ := json.Marshal(h.agentNames()); len(h.config.Agents) > 0 {
 		choices = `,"enum":` + string(list)
 	}
 	schema := json.RawMessage(fmt.Sprintf(orderSchema, choices))
@@ -66,6 +67,29 @@ func (t *turn) delegation() []agent.Tool {
 		{Name: "delegate", Description: description, Schema: schema, Run: start(false)},
 		{Name: "delegate_async", Description: "Like delegate, but returns a task_id at once.", Schema: schema, Run: start(true)},
 	}, h.tasks.tools()...)
+}
+
+// simplify leaves a small model, which cannot write scripts or keep track of tasks, only `delegate` to a declared agent.
+func (t *turn) simplify(tools []openai.Tool) []openai.Tool {
+	var simple []openai.Tool
+	for _, tool := range tools {
+		if names := t.harness.agentNames(); tool.Function.Name == "delegate" && names != nil {
+			tool.Function.Description = "Delegate a task to an agent: " + strings.Join(names, ", ") + "."
+			list, _ := json.Marshal(names)
+			tool.Function.Parameters = fmt.Appendf(nil, simpleOrderSchema, list)
+		} else if slices.Contains(DelegationTools, tool.Function.Name) {
+			continue
+		}
+		simple = append(simple, tool)
+	}
+	return simple
+}
+
+func (h *Harness) agentNames() (names []string) {
+	for _, a := range h.config.Agents {
+		names = append(names, a.Name)
+	}
+	return names
 }
 
 func (t *turn) delegate(ctx context.Context, arguments json.RawMessage, async bool) (string, error) {

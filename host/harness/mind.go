@@ -63,6 +63,9 @@ func (t *turn) complete(ctx context.Context, live bool) (openai.Response, error)
 	if err != nil {
 		return openai.Response{}, err
 	}
+	if m.Info().Small {
+		asked.Tools = t.simplify(asked.Tools)
+	}
 	var hear func(string)
 	if t.harness.options.Stream {
 		hear = func(text string) {

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	keptRoots = 4
+	keptRoots = 6
 	everyone  = 1 << 30
 )
 
@@ -39,10 +39,22 @@ type Pool struct {
 	threads map[*Thread]bool
 }
 
-// A head is all that a root has read.
+// An opening is all that a root has read.
+type opening struct {
+	System   string
+	Tools    []openai.Tool
+	Messages []openai.Message
+}
+
+// A head names a root.
 type head struct {
-	model         model.Model
-	system, tools string
+	model   model.Model
+	opening string
+}
+
+func headOf(m model.Model, o opening) head {
+	text, _ := json.Marshal(o) // its schemas have been decoded or encoded before
+	return head{m, string(text)}
 }
 
 type root struct {
@@ -129,23 +141,46 @@ func (t *Thread) attempt(ctx context.Context, share int64, m model.Model, req op
 	if share == everyone {
 		t.pool.empty()
 	}
-	err := t.catchUp(ctx, m, req)
-	var reply model.Reply
-	if err == nil {
-		reply, err = t.branch.Generate(ctx, ask(req, hear))
+	var steered model.Reply
+	if m.Info().Small {
+		var err error
+		if steered, err = t.pool.steer(ctx, m, req); err != nil || len(steered.Calls) > 0 {
+			return t.describe(m, steered), err
+		}
+		req = plain(req)
 	}
-	if info := m.Info(); err == nil && reply.Cut && !info.Remote && reply.Written < req.MaxTokens {
-		err = fmt.Errorf("%w: the reply reached the end of its %d cells", model.ErrNoRoom, info.Room)
-	}
+	reply, err := t.answer(ctx, m, req, hear)
 	if err != nil {
 		prune(&t.branch)
 		return openai.Response{}, err
 	}
+	reply.Read, reply.Written = reply.Read+steered.Read, reply.Written+steered.Written
 	response := t.describe(m, reply)
 	said := response.Choices[0].Message
 	said.Reasoning, said.ToolCalls = "", slices.Clone(said.ToolCalls)
 	t.read = append(t.read, said)
 	return response, nil
+}
+
+func (t *Thread) answer(ctx context.Context, m model.Model, req openai.Request, hear func(string)) (model.Reply, error) {
+	if err := t.catchUp(ctx, m, req); err != nil {
+		return model.Reply{}, err
+	}
+	reply, err := generate(ctx, t.branch, ask(req, hear))
+	if info := m.Info(); err == nil && reply.Cut && !info.Remote && reply.Written < req.MaxTokens {
+		err = fmt.Errorf("%w: the reply reached the end of its %d cells", model.ErrNoRoom, info.Room)
+	}
+	return reply, err
+}
+
+// generate counts the whole prompt as read, as the chat API does, however much of it was shared.
+func generate(ctx context.Context, b model.Branch, req model.Request) (model.Reply, error) {
+	cells := b.Cells()
+	reply, err := b.Generate(ctx, req)
+	if _, remote := b.(*openai.Branch); !remote {
+		reply.Read = max(reply.Read, cells)
+	}
+	return reply, err
 }
 
 func ask(req openai.Request, hear func(string)) model.Request {
@@ -166,24 +201,27 @@ func ask(req openai.Request, hear func(string)) model.Request {
 // catchUp leaves the branch having read exactly req.
 func (t *Thread) catchUp(ctx context.Context, m model.Model, req openai.Request) error {
 	system, messages := splitSystem(req.Messages, m.Info().Remote)
-	tools, err := json.Marshal(req.Tools)
-	if err != nil {
-		return err
-	}
-	want := head{m, system, string(tools)}
+	start := opening{System: system, Tools: req.Tools}
+	want := headOf(m, start)
 	if t.branch == nil || t.head != want || len(messages) <= len(t.read) || !reflect.DeepEqual(messages[:len(t.read)], t.read) {
 		prune(&t.branch)
-		if t.branch, err = t.pool.fork(ctx, want, req.Tools); err != nil {
+		branch, err := t.pool.fork(ctx, m, start)
+		if err != nil {
 			return err
 		}
-		t.head, t.read = want, nil
+		t.branch, t.head, t.read = branch, want, nil
 	}
-	var fresh []model.Message
-	for _, m := range messages[len(t.read):] {
-		fresh = append(fresh, model.Message{Role: model.Role(m.Role), Text: m.Content, Calls: m.Calls(), CallID: m.ToolCallID})
-	}
+	fresh := messages[len(t.read):]
 	t.read = messages
-	return t.branch.Append(ctx, fresh...)
+	return read(ctx, t.branch, fresh)
+}
+
+func read(ctx context.Context, b model.Branch, messages []openai.Message) error {
+	var turns []model.Message
+	for _, m := range messages {
+		turns = append(turns, model.Message{Role: model.Role(m.Role), Text: m.Content, Calls: m.Calls(), CallID: m.ToolCallID})
+	}
+	return b.Append(ctx, turns...)
 }
 
 // splitSystem takes out the system prompt. A server gets any later system message in its place; a chat template has one.
@@ -200,20 +238,24 @@ func splitSystem(all []openai.Message, remote bool) (string, []openai.Message) {
 	return strings.Join(system, "\n\n"), rest
 }
 
-func (p *Pool) fork(ctx context.Context, want head, tools []openai.Tool) (model.Branch, error) {
-	r := p.use(want)
+func (p *Pool) fork(ctx context.Context, m model.Model, start opening) (model.Branch, error) {
+	r := p.use(headOf(m, start))
 	defer p.leave(r)
 	if err := r.reading.Acquire(ctx, 1); err != nil {
 		return nil, context.Cause(ctx)
 	}
 	defer r.reading.Release(1)
 	if r.branch == nil {
-		var described []model.Tool
-		for _, t := range tools {
-			described = append(described, model.Tool{Name: t.Function.Name, Description: t.Function.Description, Schema: t.Function.Parameters})
+		var tools []model.Tool
+		for _, t := range start.Tools {
+			tools = append(tools, model.Tool{Name: t.Function.Name, Description: t.Function.Description, Schema: t.Function.Parameters})
 		}
-		branch, err := want.model.Root(ctx, want.system, described)
+		branch, err := m.Root(ctx, start.System, tools)
 		if err != nil {
+			return nil, err
+		}
+		if err := read(ctx, branch, start.Messages); err != nil {
+			branch.Prune()
 			return nil, err
 		}
 		r.branch = branch
