@@ -140,10 +140,13 @@ func (l *Library) candidates(needles []string, most int) ([]Hit, error) {
 func weigh(cards []card[wording], needles []string) []float64 {
 	weights, counts := make([]float64, len(cards)), make([]float64, len(cards))
 	for _, needle := range needles {
+		inParallel(len(cards), func(i int) {
+			w := cards[i].Value
+			counts[i] = float64(4*strings.Count(w.Questions, needle) + strings.Count(w.Rest, needle))
+		})
 		holders := 0.0
-		for i, c := range cards {
-			counts[i] = float64(4*strings.Count(c.Value.Questions, needle) + strings.Count(c.Value.Rest, needle))
-			holders += min(counts[i], 1)
+		for _, count := range counts {
+			holders += min(count, 1)
 		}
 		rarity := math.Log(1 + (float64(len(cards))-holders+0.5)/(holders+0.5))
 		for i, count := range counts {
