@@ -69,12 +69,12 @@ func (t *turn) delegation() []agent.Tool {
 	}, h.tasks.tools()...)
 }
 
-// simplify leaves a small model, which cannot write scripts or keep track of tasks, only `delegate` to a declared agent.
+// simplify leaves a small model, which cannot write scripts or keep track of tasks, only the root's `delegate` to a declared agent.
 func (t *turn) simplify(tools []openai.Tool) []openai.Tool {
 	var simple []openai.Tool
 	for _, tool := range tools {
-		if names := t.harness.agentNames(); tool.Function.Name == "delegate" && names != nil {
-			tool.Function.Description = "Delegate a task to an agent: " + strings.Join(names, ", ") + "."
+		if names := t.harness.agentNames(); tool.Function.Name == "delegate" && names != nil && t.depth == 0 {
+			tool.Function.Description = "Delegate to " + strings.Join(names, " or ") + "."
 			list, _ := json.Marshal(names)
 			tool.Function.Parameters = fmt.Appendf(nil, simpleOrderSchema, list)
 		} else if slices.Contains(DelegationTools, tool.Function.Name) {

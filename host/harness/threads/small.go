@@ -1,66 +1,128 @@
 package threads
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/openai"
 )
 
-// A small model that is merely shown tools never calls one, and talks about them instead. So code steers it: for each
-// user message it picks a tool or none from a list, writes that tool's arguments, and answers from the result.
-// Each step is a short prompt of its own, and the conversation holds no tool syntax.
+// A small model that is merely shown tools never calls one, and one that is made to choose picks at random. So code
+// steers it. A user's message gets at most one call: to a tool whose words it uses, with arguments that the model
+// copied from it. The model then answers from the result, in a conversation that holds no tool syntax.
 
-const noTool = "none"
+const (
+	// maxTried is how many tools the model writes arguments for before the message is taken as plain talk.
+	maxTried = 2
+	// copied is the share of an argument's words that must come from the message.
+	copied = 0.75
+)
 
-// steer gives the call that the latest message asks for, if any.
-func (p *Pool) steer(ctx context.Context, m model.Model, req openai.Request) (model.Reply, error) {
+// steer gives the call that the latest message asks for, if any, and what finding it cost.
+func (p *Pool) steer(ctx context.Context, m model.Model, req openai.Request) (spent model.Reply, err error) {
 	last := req.Messages[len(req.Messages)-1]
-	if len(req.Tools) == 0 || last.Role != "user" {
-		return model.Reply{}, nil
+	if last.Role != "user" {
+		return spent, nil
 	}
-	menu, names := menuOf(req.Tools)
-	picked, err := p.aside(ctx, m, openai.Request{Messages: menu}, "Request: "+last.Content, model.Request{Choices: names})
-	i := slices.Index(names, picked.Text)
-	if err != nil || i < 0 || i == len(req.Tools) {
-		return model.Reply{Read: picked.Read, Written: picked.Written}, err
+	for _, tool := range candidates(req.Tools, last.Content) {
+		if len(tool.required) == 0 {
+			spent.Calls = []model.Call{{Name: tool.Function.Name, Arguments: json.RawMessage("{}")}}
+			return spent, nil
+		}
+		reply, err := p.writeCall(ctx, m, tool.Tool, last.Content)
+		if err != nil {
+			return spent, err
+		}
+		spent.Read, spent.Written = spent.Read+reply.Read, spent.Written+reply.Written
+		if len(reply.Calls) > 0 && tool.grounded(reply.Calls[0], last.Content) {
+			spent.Calls = reply.Calls[:1]
+			return spent, nil
+		}
 	}
-	call, err := p.aside(ctx, m, openai.Request{Tools: req.Tools[i : i+1]}, last.Content, model.Request{Calling: model.MustCall, MaxTokens: min(req.MaxTokens, 256)})
-	return model.Reply{Calls: call.Calls, Read: picked.Read + call.Read, Written: picked.Written + call.Written}, err
+	return spent, nil
 }
 
-// menuOf asks which tool a request needs, with each description as its own example.
-func menuOf(tools []openai.Tool) (menu []openai.Message, names []string) {
-	list := "Name the tool that the request needs, or " + noTool + ". The tools:"
-	example := func(request, name string) {
-		menu = append(menu, openai.Message{Role: "user", Content: "Request: " + request}, openai.Message{Role: "assistant", Content: name})
-	}
-	example("Good morning!", noTool)
-	for _, t := range tools {
-		description := strings.Join(strings.Fields(t.Function.Description), " ")
-		list += fmt.Sprintf("\n- %s: %s", t.Function.Name, description)
-		names = append(names, t.Function.Name)
-		example(description, t.Function.Name)
-	}
-	example("Why is the sky blue?", noTool)
-	return append([]openai.Message{{Role: "system", Content: list}}, menu...), append(names, noTool)
+type candidate struct {
+	openai.Tool
+	name, words text.Set
+	required    []string
+	score       int
 }
 
-// aside asks one question on a fork of a root that has read the prelude.
-func (p *Pool) aside(ctx context.Context, m model.Model, prelude openai.Request, question string, ask model.Request) (model.Reply, error) {
-	system, examples := splitSystem(prelude.Messages, false)
-	b, err := p.fork(ctx, m, opening{system, prelude.Tools, examples})
+var fileName = regexp.MustCompile(`\.[a-zA-Z]{2,4}\b`)
+
+// candidates ranks tools by the message's words. One counts double in a tool's name, and double if no other tool has it.
+func candidates(tools []openai.Tool, message string) []candidate {
+	if fileName.MatchString(message) {
+		message += " file"
+	}
+	all := make([]candidate, len(tools))
+	for i, t := range tools {
+		var schema struct{ Required []string }
+		_ = json.Unmarshal(t.Function.Parameters, &schema) // then nothing is required
+		name := strings.NewReplacer("_", " ", "-", " ").Replace(t.Function.Name)
+		all[i] = candidate{Tool: t, name: text.Stems(name), words: text.Stems(name, t.Function.Description), required: schema.Required}
+	}
+	for _, term := range text.Terms(message) {
+		var having []*candidate
+		for i := range all {
+			if all[i].words[term] {
+				having = append(having, &all[i])
+			}
+		}
+		for _, c := range having {
+			c.score += doubled(c.name[term]) * doubled(len(having) == 1)
+		}
+	}
+	// A tool without arguments has no second check, so it needs more.
+	all = slices.DeleteFunc(all, func(c candidate) bool { return c.score < 2 || c.score < 3 && len(c.required) == 0 })
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	return all[:min(len(all), maxTried)]
+}
+
+func doubled(twice bool) int {
+	if twice {
+		return 2
+	}
+	return 1
+}
+
+// grounded reports whether each required argument was taken from the message, and not made up.
+func (c candidate) grounded(call model.Call, message string) bool {
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(call.Arguments, &arguments) // then every argument is missing
+	words := func(s string) []string { return word.FindAllString(strings.ToLower(s), -1) }
+	said := words(message)
+	return !slices.ContainsFunc(c.required, func(name string) bool {
+		value, found := words(string(arguments[name])), 0
+		for _, w := range value {
+			if slices.Contains(said, w) {
+				found++
+			}
+		}
+		return len(value) == 0 || float64(found) < copied*float64(len(value))
+	})
+}
+
+var word = regexp.MustCompile(`[\pL\pN]+`)
+
+// writeCall has the model call one tool, on a fork of a root that knows no other.
+func (p *Pool) writeCall(ctx context.Context, m model.Model, tool openai.Tool, message string) (model.Reply, error) {
+	b, err := p.fork(ctx, m, opening{Tools: []openai.Tool{tool}})
 	if err != nil {
 		return model.Reply{}, err
 	}
 	defer b.Prune()
-	if err := b.Append(ctx, model.Message{Role: model.User, Text: question}); err != nil {
+	if err := b.Append(ctx, model.Message{Role: model.User, Text: message}); err != nil {
 		return model.Reply{}, err
 	}
-	return generate(ctx, b, ask)
+	return generate(ctx, b, model.Request{Calling: model.MustCall, MaxTokens: 32 + 2*m.Count(message)})
 }
 
 // plain rewrites a request without tools: a result becomes the user's words, followed by the question again.
@@ -72,7 +134,7 @@ func plain(req openai.Request) openai.Request {
 		case m.Role == "user":
 			question = m.Content
 		case m.Role == "tool":
-			m = openai.Message{Role: "user", Content: "The result:\n" + m.Content + "\n\nAnswer from that result: " + question}
+			m = openai.Message{Role: "user", Content: "\"\"\"\n" + m.Content + "\n\"\"\"\n\nFrom the text above: " + question}
 		case len(m.ToolCalls) > 0:
 			continue
 		}

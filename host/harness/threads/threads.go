@@ -43,7 +43,6 @@ type Pool struct {
 type opening struct {
 	System   string
 	Tools    []openai.Tool
-	Messages []openai.Message
 }
 
 // A head names a root.
@@ -211,17 +210,12 @@ func (t *Thread) catchUp(ctx context.Context, m model.Model, req openai.Request)
 		}
 		t.branch, t.head, t.read = branch, want, nil
 	}
-	fresh := messages[len(t.read):]
-	t.read = messages
-	return read(ctx, t.branch, fresh)
-}
-
-func read(ctx context.Context, b model.Branch, messages []openai.Message) error {
 	var turns []model.Message
-	for _, m := range messages {
+	for _, m := range messages[len(t.read):] {
 		turns = append(turns, model.Message{Role: model.Role(m.Role), Text: m.Content, Calls: m.Calls(), CallID: m.ToolCallID})
 	}
-	return b.Append(ctx, turns...)
+	t.read = messages
+	return t.branch.Append(ctx, turns...)
 }
 
 // splitSystem takes out the system prompt. A server gets any later system message in its place; a chat template has one.
@@ -252,10 +246,6 @@ func (p *Pool) fork(ctx context.Context, m model.Model, start opening) (model.Br
 		}
 		branch, err := m.Root(ctx, start.System, tools)
 		if err != nil {
-			return nil, err
-		}
-		if err := read(ctx, branch, start.Messages); err != nil {
-			branch.Prune()
 			return nil, err
 		}
 		r.branch = branch
