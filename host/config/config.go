@@ -5,6 +5,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -121,7 +122,7 @@ func (c *Config) Bool(key string) bool { return get[bool](c, key) }
 func (c *Config) Strings(key string) []string { return slices.Clone(get[[]string](c, key)) }
 
 // IsSet reports whether something other than its default gives a key its value.
-func (c *Config) IsSet(key string) bool { return c.value(key).From != FromDefault }
+func (c *Config) IsSet(key string) bool { return cmp.Or(c.value(key).From, FromDefault) != FromDefault }
 
 func get[T any](c *Config, key string) (value T) {
 	if v := c.value(key).Value; v != nil {
@@ -132,7 +133,7 @@ func get[T any](c *Config, key string) (value T) {
 
 func (c *Config) value(key string) Value {
 	now := c.now.Load()
-	v, ok := now.lookup(key)
+	v, ok := now.values[key]
 	// Which abilities there are depends on the project, so asking for one's key is no fault.
 	if !ok && !strings.HasPrefix(key, abilitiesPrefix) {
 		panic(now.unknown(key))
@@ -155,23 +156,19 @@ func (c *Config) Ability(name string) map[string]any {
 // Get returns one setting for showing: a secret's value is Hidden.
 func (c *Config) Get(key string) (Value, error) {
 	now := c.now.Load()
-	v, ok := now.lookup(key)
+	v, ok := now.values[key]
 	if !ok {
 		return Value{}, now.unknown(key)
 	}
 	return v.shown(), nil
 }
 
-// List returns every setting for showing, in the order declared. A key with a wildcard is listed for each name that is set.
+// List returns every setting for showing, in the order declared.
 func (c *Config) List() []Value {
 	now := c.now.Load()
 	var list []Value
 	for _, s := range now.settings {
-		for _, key := range slices.Sorted(maps.Keys(now.values)) {
-			if s.fit(key) == key {
-				list = append(list, now.values[key].shown())
-			}
-		}
+		list = append(list, now.values[s.Key].shown())
 	}
 	return list
 }

@@ -104,7 +104,7 @@ func TestTheSampleLoadsHoweverItIsSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain": sample, "bom": "\ufeff" + sample, "crlf": strings.ReplaceAll(sample, "\n", "\r\n"), "utf-16": utf16,
 		"windows-1252": strings.ReplaceAll(sample, "…", "\x85"),
-		"marked": "# ours\n---\n" + sample + "\n\n", "case": strings.Replace(sample, "quick", "Quick", 1),
+		"marked":       "# ours\n---\n" + sample + "\n\n", "case": strings.Replace(sample, "quick", "Quick", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := project(t, "harness.yml", text)
@@ -115,7 +115,6 @@ func TestTheSampleLoadsHoweverItIsSaved(t *testing.T) {
 			equal(t, c.String("instructions.purpose"), "…")
 			equal(t, c.String("defaults.depth"), "quick")
 			equal(t, c.String("defaults.guards.query_dedup.scope"), "off")
-			equal(t, c.String("defaults.guards.other.scope"), "")
 			equal(t, c.Ability("corpus"), map[string]any{"corpusPath": filepath.Join(dir, "reports")})
 			equal(t, c.Ability("web"), map[string]any{"providers": []string{"searxng"}, "searxng": "http://127.0.0.1:8888", "allowHosts": []string{"127.0.0.1"}})
 		})
@@ -150,6 +149,7 @@ func TestMistakesNameTheLineAndTheWayOut(t *testing.T) {
 		{"harness.yml", "# a\r\n# b\r\ndepth: quick\r\n", `harness.yml:3: unknown key "depth"; the nearest is defaults.depth`},
 		{"harness.yml", "abilities:\n  corpus:\n    path: x", `:3: unknown key "abilities.corpus.path"; the nearest is abilities.corpus.corpusPath`},
 		{"harness.yml", "defaults: {guards: {url_dedup: {scop: off}}}", "the nearest is defaults.guards.url_dedup.scope"},
+		{"harness.yml", "defaults: {guards: {url_dedupe: {scope: off}}}", "the nearest is defaults.guards.url_dedup.scope"},
 		{"harness.yml", "model: starter", "model is a group of keys, such as model.profile"},
 		{"harness.yml", "settle: redo", `settle must be one of edit, rewrite, not "redo"`},
 		{"harness.yml", "attachments: {context: 50}", "must be at most 1, not 50"},
@@ -198,23 +198,32 @@ func TestSecretsAreNeverInTheSharedFileNorShown(t *testing.T) {
 
 func TestSavesAreSeenAtOnceAndNoneIsLost(t *testing.T) {
 	dir := project(t)
-	hosts := []*config.Config{load(t, dir), load(t, dir)}
+	var own []config.Setting
+	for i := range 12 {
+		own = append(own, config.Setting{Key: fmt.Sprint("own.k", i)})
+	}
+	open := func() *config.Config {
+		c, err := try(config.Options{Project: dir, Settings: own})
+		must(t, err)
+		return c
+	}
+	hosts := []*config.Config{open(), open()}
 	var saves sync.WaitGroup
 	for i := range 12 {
 		saves.Go(func() {
-			c, key := hosts[i%2], fmt.Sprintf("defaults.guards.g%d.scope", i)
+			c, key := hosts[i%2], own[i].Key
 			if err := c.Save(key, "off"); err != nil || c.String(key) != "off" {
 				t.Errorf("%s is %q after its save: %v", key, c.String(key), err)
 			}
 		})
 	}
 	saves.Wait()
-	equal(t, len(load(t, dir).Brought()), 12)
+	equal(t, len(open().Brought()), 12)
 	if err := hosts[0].Save("settle", "never"); !errors.Is(err, config.ErrInvalid) {
 		t.Errorf("a bad value: %v", err)
 	}
-	must(t, hosts[0].Save("defaults.guards.g1.scope", ""))
-	equal(t, len(load(t, dir).Brought()), 11)
+	must(t, hosts[0].Save("own.k1", ""))
+	equal(t, len(open().Brought()), 11)
 }
 
 func TestBroughtListsWhatCanRunCodeOrMoveData(t *testing.T) {

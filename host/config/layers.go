@@ -107,7 +107,7 @@ func (s *state) declare() error {
 		if text, ok := setting.Default.(string); ok {
 			raw = text
 		}
-		if err == nil && !setting.wild() {
+		if err == nil {
 			s.values[setting.Key] = Value{Setting: setting, From: FromDefault}
 			err = s.take(setting.Key, raw, FromDefault)
 		}
@@ -118,22 +118,9 @@ func (s *state) declare() error {
 	return nil
 }
 
-func (s *state) lookup(key string) (Value, bool) {
-	if v, ok := s.values[key]; ok {
-		return v, true
-	}
-	for _, setting := range s.settings {
-		if setting.fit(key) == key {
-			setting.Key = key
-			return Value{Setting: setting, Value: setting.Default, From: FromDefault}, true
-		}
-	}
-	return Value{From: FromDefault}, false
-}
-
 // take gives a key its value from one layer. An empty value leaves it as it was.
 func (s *state) take(key string, raw any, from Layer) error {
-	v, ok := s.lookup(key)
+	v, ok := s.values[key]
 	switch {
 	case !ok:
 		return s.unknown(key)
@@ -167,7 +154,7 @@ func (s *state) takeFile(f *file) error {
 	const enough = 10
 	var errs []error
 	walk(f.tree, "", func(key string, raw any) bool {
-		_, known := s.lookup(key)
+		_, known := s.values[key]
 		group, isGroup := raw.(map[string]any)
 		switch {
 		case len(errs) == enough || !known && s.waits(key, f.layer):
@@ -215,7 +202,7 @@ func (s *state) takeEnv() error {
 
 func (s *state) takeFlags() error {
 	for _, key := range slices.Sorted(maps.Keys(s.flags)) {
-		if _, known := s.lookup(key); s.flags[key] == "" || !known && s.waits(key, FromFlag) {
+		if _, known := s.values[key]; s.flags[key] == "" || !known && s.waits(key, FromFlag) {
 			continue
 		}
 		if err := s.take(key, s.flags[key], FromFlag); err != nil {
@@ -228,8 +215,8 @@ func (s *state) takeFlags() error {
 // firstUnder returns the first key in a group, or nothing if key names no group.
 func (s *state) firstUnder(key string) string {
 	for _, setting := range s.settings {
-		if under := setting.fit(key); strings.HasPrefix(under, key+".") {
-			return under
+		if strings.HasPrefix(setting.Key, key+".") {
+			return setting.Key
 		}
 	}
 	return ""
@@ -239,8 +226,8 @@ func (s *state) unknown(key string) error {
 	if under := s.firstUnder(key); under != "" {
 		return invalid{fmt.Errorf("%s is a group of keys, such as %s, and takes no value itself", key, under)}
 	}
-	nearest := slices.MinFunc(s.settings, func(a, b Setting) int { return distance(key, a.fit(key)) - distance(key, b.fit(key)) })
-	return invalid{fmt.Errorf("unknown key %q; the nearest is %s", key, nearest.fit(key))}
+	nearest := slices.MinFunc(s.settings, func(a, b Setting) int { return distance(key, a.Key) - distance(key, b.Key) })
+	return invalid{fmt.Errorf("unknown key %q; the nearest is %s", key, nearest.Key)}
 }
 
 // distance ranks a slip of one or two letters first, then a key with the right last name in another group.

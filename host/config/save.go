@@ -24,7 +24,7 @@ func (c *Config) Save(key, text string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := c.now.Load()
-	v, ok := now.lookup(key)
+	v, ok := now.values[key]
 	if !ok {
 		return now.unknown(key)
 	}
@@ -97,6 +97,9 @@ func (f *file) with(key string, value any) (*file, error) {
 // ignore adds the names that are missing to the project's .gitignore.
 func ignore(dir string, names ...string) error {
 	path := filepath.Join(dir, ".gitignore")
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is a link or a folder, which git does not read; replace it with a file", path)
+	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -36,7 +36,7 @@ const (
 
 // A Setting declares one key. Validation, the config command, the settings pane and the reference page all read it.
 type Setting struct {
-	// Key is dotted. A * stands for any one name, as in defaults.guards.*.scope.
+	// Key is dotted, as in defaults.depth.
 	Key         string  `json:"key"`
 	Type        Type    `json:"type"`
 	Default     any     `json:"default,omitempty"`
@@ -65,22 +65,6 @@ var (
 func EnvName(key string) string {
 	return "FIELDNOTE_" + strings.ToUpper(notInName.ReplaceAllString(wordStart.ReplaceAllString(key, "${1}_$2"), "_"))
 }
-
-// fit returns the setting's key with its wildcards filled from key.
-func (s Setting) fit(key string) string {
-	if !s.wild() {
-		return s.Key
-	}
-	pattern, names := strings.Split(s.Key, "."), strings.Split(key, ".")
-	for i := range min(len(pattern), len(names)) {
-		if pattern[i] == "*" && names[i] != "" {
-			pattern[i] = names[i]
-		}
-	}
-	return strings.Join(pattern, ".")
-}
-
-func (s Setting) wild() bool { return strings.Contains(s.Key, "*") }
 
 // parse turns a value from a file, or the text of a flag or variable, into the setting's type.
 func (s Setting) parse(raw any) (any, error) {

@@ -51,8 +51,8 @@ func table() []Setting {
 		{Key: "defaults.depth", Type: Text, Default: string(protocol.Standard), Choices: texts(protocol.Depths), Description: "The depth of a question that names none."},
 		{Key: "defaults.sources", Type: List, Approve: true,
 			Description: "The sources that are on for a question that names none. Naming `web` keeps it on beside private sources."},
-		{Key: "defaults.guards.*.scope", Type: Text, Choices: []string{"lineage", "cohort", "off"},
-			Description: "Whose calls a guard such as `url_dedup` or `query_dedup` looks at: the inquiry's and its ancestors', every inquiry's, or none."},
+		guard("url_dedup", "reading an address"),
+		guard("query_dedup", "running a query"),
 
 		{Key: "sources.outputDir", Type: Path, Default: "reports", Applies: BootOnly, Description: "The library's folder."},
 		{Key: "library.trunkCacheMB", Type: Int, Default: 2048, Check: between(0, 1<<30),
@@ -63,6 +63,13 @@ func table() []Setting {
 			Description: "Tesseract's languages for scans, such as `eng+deu`. Unset, those installed, or English if there are more than three."},
 		{Key: "abilities.web.allowPrivateQueries", Type: Bool, Default: false, Approve: true,
 			Description: "Lets an inquiry that has read private text write web queries."},
+	}
+}
+
+func guard(name, act string) Setting {
+	return Setting{
+		Key: "defaults.guards." + name + ".scope", Type: Text, Default: "lineage", Choices: []string{"lineage", "cohort", "off"},
+		Description: "Refuses " + act + " twice: within an inquiry and its ancestors, across all inquiries, or never.",
 	}
 }
 

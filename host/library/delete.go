@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
-const trashPrefix = ".deleted-"
+const trashPrefix = ".deleted-brief-"
 
 // Delete removes a brief, settled, damaged or interrupted, with its journals, its saved trunk and its catalogue
-// entries. It refuses one that is running.
+// entries. It refuses one that is running, or whose folder holds files of the user's.
 func (l *Library) Delete(id string) error {
 	n, err := parseID(id)
 	if err != nil {
@@ -30,11 +31,28 @@ func (l *Library) Delete(id string) error {
 		if len(runs) == 0 && !l.holds(n) {
 			return notFound(id)
 		}
+		if other := l.foreignFile(n); other != "" {
+			return fmt.Errorf("%s holds %s, which fieldnote did not write; move that away first, or remove the folder yourself", l.folder(n), other)
+		}
 		if err := l.forget(n, runs); err != nil {
 			return fmt.Errorf("delete brief %s: %w", id, err)
 		}
 		return nil
 	})
+}
+
+// ownFile also matches the hidden files that file managers leave.
+var ownFile = regexp.MustCompile(`^(?:(?:report|annexure-\d+|exchange-\d+)\.(?:md|json)|\.DS_Store|Thumbs\.db|desktop\.ini)$`)
+
+// foreignFile names something of the user's in a brief's folder. With a report.md in it, any folder looks like a damaged brief.
+func (l *Library) foreignFile(id name) string {
+	entries, _ := os.ReadDir(l.folder(id))
+	for _, entry := range entries {
+		if !ownFile.MatchString(entry.Name()) {
+			return entry.Name()
+		}
+	}
+	return ""
 }
 
 func (l *Library) forget(id name, runs []*Run) error {

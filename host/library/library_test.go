@@ -218,3 +218,20 @@ func TestPromise6IDsNeverBecomePaths(t *testing.T) {
 	}
 	equal(t, files(t, l.settings.Dir()), before)
 }
+
+func TestNothingOfTheUsersIsClearedAway(t *testing.T) {
+	l := fresh(t)
+	id := settle(t, l, "q", "").ID
+	mine := filepath.Join(l.dir, id, "my.notes")
+	must(t, os.Mkdir(mine, 0o755))
+	if err := l.Delete(id); err == nil || !exists(mine) {
+		t.Errorf("deleting a brief with the user's folder in it: %v", err)
+	}
+	must(t, os.Remove(l.runFolder("")))
+	if err := os.Symlink(filepath.Dir(mine), l.runFolder("")); err != nil {
+		t.Skip(err)
+	}
+	if _, err := l.Interrupted(); err == nil || !exists(mine) {
+		t.Errorf("looking for journals behind a link: %v", err)
+	}
+}

@@ -124,7 +124,7 @@ func TestPromise20AnExportedPageFetchesNothing(t *testing.T) {
 		must(t, err)
 		var ids, targets []string
 		for n := range page.Descendants() {
-			if n.Type == html.ElementNode && n.Data == "script" || n.Parent.Data == "style" && strings.Contains(n.Data, "url(") {
+			if n.Type == html.ElementNode && n.Data == "script" || n.Parent.Data == "style" && (strings.Contains(n.Data, "url(") || strings.Contains(n.Data, "ZgotmplZ")) {
 				t.Errorf("%q: the page has %.40s", b.Question, n.Data)
 			}
 			for _, a := range n.Attr {

@@ -20,7 +20,7 @@ func writeHTML(w io.Writer, b library.Brief, o Options) error {
 		Missing string
 	}
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"accent": o.accent, "anchor": anchor, "blocks": blocks, "provenance": provenance,
+		"look": o.look, "anchor": anchor, "blocks": blocks, "provenance": provenance,
 		"byline": library.Byline, "notes": library.Notes, "cards": view.Cards, "link": view.Link, "name": view.Name,
 		"unchecked": func() string { return protocol.UncheckedMark },
 		"within": func(r protocol.Record, sentences []view.Sentence) any {

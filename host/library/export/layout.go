@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -153,5 +152,9 @@ func (o Options) picture(e protocol.Evidence) (_ *media.Picture, missing string)
 	return &p, ""
 }
 
-// accent is six hexadecimal digits.
-func (o Options) accent() string { return cmp.Or(o.Settings.String("accent"), "#2f5d8a")[1:] }
+func (o Options) look() view.Look {
+	return view.NewLook(o.Settings.String("name"), view.Colour(o.Settings.String("accent")))
+}
+
+// accent is the colour of links on paper, as six hexadecimal digits.
+func (o Options) accent() string { return string(o.look().Light.Accent[1:]) }
