@@ -85,7 +85,7 @@ func (h *Host) equipWith(ctx context.Context, run *research.Run, setup brief.Set
 		own := slices.DeleteFunc(slices.Clone(tools), func(t agent.Tool) bool {
 			return t.Source != l.Name || !rules.Allows(t.Name) || t.Name == "view_page" && (run.Model == nil || !run.Model.Info().Sees)
 		})
-		run.Sources = append(run.Sources, research.Source{Name: l.Name, Preamble: l.Preamble, When: l.When, Holds: l.Status.Holds, Private: l.Private, Tools: own})
+		run.Sources = append(run.Sources, research.Source{Name: l.Name, Preamble: l.Preamble, When: l.When, Holds: l.Status.Holds, Empty: l.Status.Empty, Private: l.Private, Tools: own})
 		run.Notes = append(run.Notes, l.Status.Notes...)
 	}
 	return release, nil

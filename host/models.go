@@ -106,7 +106,7 @@ func (m *models) loadWriter(ctx context.Context, pixels bool) (model.Model, erro
 	}
 	defer m.writing.Release(1)
 	c := m.config
-	remote := c.IsSet("model.llm.provider") && c.String("model.llm.provider") != "local" || c.IsSet("model.llm.base_url")
+	remote := isRemote(c)
 	if m.writer != nil && (!pixels || m.writer.Info().Sees || remote || !m.owns(m.writer) || c.String("model.profile") != "auto") {
 		return m.writer, nil
 	}

@@ -27,6 +27,12 @@ type Item struct {
 // Plain is the item's quote as the model reads it.
 func (it Item) Plain() string { return text.Plain(it.Quote) }
 
+// Untitled reports that the quote does not say what its title does, so it needs the title beside it.
+func (it Item) Untitled() bool {
+	title, _, _ := strings.Cut(it.Title, " (")
+	return text.Stems(it.Quote).Share(text.Terms(title)) < 0.5
+}
+
 // A sentence is the unit of admission.
 type sentence struct {
 	text.Span

@@ -14,8 +14,8 @@ var T = struct {
 	Anchors, Chain, Gist, Passages, PerPassage                                                                                                                    int
 	NarrowPlace, Place, Named, Linked, Back, Adds, CoverScale, LeastCover, Gap, Loose, Same, Second, Inherit, AddsPow, SentOwn, NarrowLink, SentSubject, NameRank float64
 	SentPassage, SentFirst, SentKind, SentLink, SentAdds, SentGap, SentLength, SentOpening                                                                        float64
-}{Anchors: 2, Chain: 4, Gist: 700, Passages: 4, PerPassage: 5, NarrowPlace: 2, Place: 0.5, Named: 3, Linked: 4, Back: 2, Adds: 8, CoverScale: 20, LeastCover: 0.3, Gap: 10, Loose: 0.8, Second: 0.7, Inherit: 0.6, AddsPow: 1, SentOwn: 0.3, NarrowLink: 1, NameRank: 1,
-	SentPassage: 0.7, SentFirst: 1, SentKind: 2, SentLink: 1, SentAdds: 4, SentGap: 12, SentOpening: 2}
+}{Anchors: 2, Chain: 4, Gist: 700, Passages: 4, PerPassage: 5, NarrowPlace: 2, Place: 1, Named: 3, Linked: 3, Back: 1.5, Adds: 10, CoverScale: 20, LeastCover: 0.3, Gap: 10, Loose: 0.8, Second: 0.7, Inherit: 0.9, AddsPow: 1, SentOwn: 0.3, NarrowLink: 1, NameRank: 1,
+	SentPassage: 0.5, SentFirst: 1, SentKind: 2, SentLink: 1, SentAdds: 8, SentGap: 12, SentOpening: 2}
 
 // asking is a query, read once for ranking.
 type asking struct {
