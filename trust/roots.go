@@ -114,7 +114,8 @@ func (dir Roots) Revoke(publisher, prefix string) ([]Root, error) {
 	if len(roots) == 0 {
 		return nil, fmt.Errorf("%q has no such key here; see `fieldnote trust list`", publisher)
 	}
-	for _, root := range roots {
+	for i, root := range roots {
+		roots[i].Revoked = true
 		path := filepath.Join(string(dir), root.File)
 		if err := os.Rename(path, strings.TrimSuffix(path, filepath.Ext(path))+".revoked"); err != nil {
 			return nil, err

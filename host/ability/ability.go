@@ -111,20 +111,39 @@ func (s *Supervisor) List() ([]Info, error) {
 	programs, err := s.programs()
 	infos := make([]Info, len(programs))
 	for i, p := range programs {
-		infos[i] = p.Info
-		if p.Needs == "" {
-			infos[i].Needs = p.missing(s.config(p, nil))
-		}
+		infos[i] = s.info(p)
 	}
 	return infos, err
 }
 
+// Info is List for one ability, named with or without its publisher.
+func (s *Supervisor) Info(name string) (Info, error) {
+	p, err := s.find(name)
+	return s.info(p), err
+}
+
+func (s *Supervisor) info(p program) Info {
+	p.Needs = cmp.Or(p.Needs, p.missing(s.config(p, nil)))
+	return p.Info
+}
+
 // Settings gives each ability's settings by its short name, for the host's table of them.
+// They are nil, not empty, for a package that fails its checks. A built-in ability's keys outlast its replacement.
 func (s *Supervisor) Settings() (map[string][]sdk.Setting, error) {
 	programs, err := s.programs()
 	settings := map[string][]sdk.Setting{}
 	for _, p := range programs {
-		settings[p.Name] = p.Manifest.Settings
+		if settings[p.Name] = nil; p.identity != "" {
+			settings[p.Name] = append([]sdk.Setting{}, p.Manifest.Settings...)
+		}
+	}
+	builtins, _ := s.builtins()
+	for _, p := range builtins {
+		for _, setting := range p.Manifest.Settings {
+			if !slices.ContainsFunc(settings[p.Name], func(s sdk.Setting) bool { return s.Key == setting.Key }) {
+				settings[p.Name] = append(settings[p.Name], setting)
+			}
+		}
 	}
 	return settings, err
 }

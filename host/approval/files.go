@@ -15,7 +15,8 @@ import (
 func Files(project string) ([]Item, error) {
 	w := walker{project: os.DirFS(project)}
 	const depth = 4 // below anything that is loaded, and an end to a loop of links
-	err := errors.Join(w.walk("prompt", "prompts", 1), w.walk("script", ".harness", depth), w.walk("script", "harness.md", 0))
+	err := errors.Join(w.walk("prompt", "prompts", 1), w.walk("script", ".harness", depth),
+		w.walk("script", "harness.md", 0), w.walk("script", "harness.yaml", 0))
 	if err != nil {
 		return nil, fmt.Errorf("list the prompts and scripts in %s: %w", project, err)
 	}

@@ -16,6 +16,9 @@ import (
 
 // open opens the project's host, with the global flags. Unless o says NoModels, it may start the program again, so call it first.
 func (a *app) open(ctx context.Context, o host.Options) (*host.Host, error) {
+	if err := a.approve(ctx); err != nil {
+		return nil, err
+	}
 	o.Project, o.Profile, o.Hub = a.project, a.profile, new(view.Hub)
 	o.Model, o.Reranker = a.model, a.reranker
 	o.Log = hclog.New(&hclog.LoggerOptions{Output: a.stderr, Level: logLevel()})

@@ -46,7 +46,7 @@ func Pack(dir string, m sdk.Manifest, binaries map[string]Binary, key trust.Priv
 	if err != nil {
 		return "", err
 	}
-	return path, sign(path+envelopeExt, key, statementType, s)
+	return path, sign(path+EnvelopeExt, key, statementType, s)
 }
 
 func sign(path string, key trust.PrivateKey, payloadType string, v any) error {

@@ -30,7 +30,7 @@ type release struct {
 	Statement string `json:"statement"`
 }
 
-func catalogueName(publisher string) string { return publisher + ".catalogue" + envelopeExt }
+func catalogueName(publisher string) string { return publisher + ".catalogue" + EnvelopeExt }
 
 // Catalogue signs a new list of the publisher's packages in dir that key has signed, and returns its path.
 func Catalogue(dir, publisher string, key trust.PrivateKey, expires time.Time) (string, error) {
@@ -43,7 +43,7 @@ func Catalogue(dir, publisher string, key trust.PrivateKey, expires time.Time) (
 	}
 	c := catalogue{Format: format, Publisher: publisher, Issued: time.Now().UTC(), Expires: expires.UTC()}
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), publisher+"__") || !strings.HasSuffix(entry.Name(), envelopeExt) {
+		if !strings.HasPrefix(entry.Name(), publisher+"__") || !strings.HasSuffix(entry.Name(), EnvelopeExt) {
 			continue
 		}
 		envelope, err := readSmall(os.Open(filepath.Join(dir, entry.Name())))

@@ -65,7 +65,7 @@ func (o *Offer) find(ctx context.Context) (err error) {
 			return fmt.Errorf("%w; name a .tgz from `fieldnote ability pack`, its URL, or publisher/name", errors.Unwrap(err))
 		}
 	}
-	signature := o.archive.withSuffix(envelopeExt)
+	signature := o.archive.withSuffix(EnvelopeExt)
 	envelope, err := readSmall(signature.open(ctx, o.request.Stall))
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("it has no signature: %s must be beside it", signature)
@@ -141,7 +141,7 @@ func (o *Offer) Install(ctx context.Context) (Pin, error) {
 		if err := durable.Write(p.archive(pin), 0o644, func(w io.Writer) error { return o.download(ctx, w) }); err != nil {
 			return nil, err
 		}
-		if err := durable.WriteFile(p.archive(pin)+envelopeExt, o.envelope, 0o644); err != nil {
+		if err := durable.WriteFile(p.archive(pin)+EnvelopeExt, o.envelope, 0o644); err != nil {
 			return nil, err
 		}
 		pins = slices.DeleteFunc(pins, func(old Pin) bool { return shortName(old.Name) == shortName(pin.Name) })

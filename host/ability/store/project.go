@@ -134,7 +134,7 @@ func (p Project) edit(change func([]Pin) ([]Pin, error)) error {
 	}
 	for _, old := range before {
 		if !slices.ContainsFunc(after, func(pin Pin) bool { return p.archive(pin) == p.archive(old) }) {
-			_, _ = os.Remove(p.archive(old)), os.Remove(p.archive(old)+envelopeExt) // unpinned, they are inert
+			_, _ = os.Remove(p.archive(old)), os.Remove(p.archive(old)+EnvelopeExt) // unpinned, they are inert
 		}
 	}
 	return nil
@@ -153,7 +153,7 @@ func (p Project) Remove(name string) (Pin, error) {
 
 // Package checks an installed ability's signature against the roots and the pin. It does not read the archive.
 func (p Project) Package(pin Pin) (*Package, error) {
-	envelope, err := readSmall(openPlain(p.archive(pin) + envelopeExt))
+	envelope, err := readSmall(openPlain(p.archive(pin) + EnvelopeExt))
 	if err != nil {
 		return nil, damaged(fmt.Errorf("its signature cannot be read: %w", err))
 	}

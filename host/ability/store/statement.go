@@ -24,8 +24,10 @@ import (
 const (
 	format        = 1
 	statementType = "application/vnd.fieldnote.ability.v1+json"
-	envelopeExt   = ".dsse"
 )
+
+// EnvelopeExt follows an archive's name in its signature's.
+const EnvelopeExt = ".dsse"
 
 // The limits, in bytes.
 const (
@@ -139,7 +141,7 @@ func (s Statement) validate() error {
 		return fmt.Errorf("a package may have %d MiB and 16 platforms at most", maxArchive>>20)
 	}
 	for platform, binary := range s.Binaries {
-		if err := checkPlatform(platform); err != nil {
+		if err := CheckPlatform(platform); err != nil {
 			return err
 		}
 		if !binary.within(maxBinary) {
@@ -149,7 +151,8 @@ func (s Statement) validate() error {
 	return nil
 }
 
-func checkPlatform(platform string) error {
+// CheckPlatform accepts a system and an architecture as Go names them, joined by a hyphen.
+func CheckPlatform(platform string) error {
 	if ok, _ := regexp.MatchString(`^[a-z0-9]{1,16}-[a-z0-9]{1,16}$`, platform); !ok {
 		return fmt.Errorf("%q is not a platform; write one like linux-amd64", platform)
 	}
