@@ -13,14 +13,12 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/approval"
+	"github.com/fieldnote-go/fieldnote/host/config"
 )
 
 // approve lets the user see whatever a project brings that runs code or moves data, before any of it is used.
-func (a *app) approve(ctx context.Context) error {
-	cfg, err := a.allSettings()
-	if err != nil {
-		return err
-	}
+// The abilities' settings must have been declared in cfg.
+func (a *app) approve(ctx context.Context, cfg *config.Config) error {
 	project := store.Project(cfg.Dir())
 	packages, err := project.Brought()
 	if err != nil {

@@ -16,7 +16,11 @@ import (
 
 // open opens the project's host, with the global flags. Unless o says NoModels, it may start the program again, so call it first.
 func (a *app) open(ctx context.Context, o host.Options) (*host.Host, error) {
-	if err := a.approve(ctx); err != nil {
+	settings, err := a.allSettings()
+	if err != nil {
+		return nil, err
+	}
+	if err := a.approve(ctx, settings); err != nil {
 		return nil, err
 	}
 	o.Project, o.Profile, o.Hub = a.project, a.profile, new(view.Hub)
