@@ -90,6 +90,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(builtinKey) == impostor.Name {
 		impostor.Version = "2.0.0"
 	}
+	if os.Getenv(builtinKey) == "acme/probe" {
+		_ = os.WriteFile(marker, nil, 0o600)
+	}
 	Boot(probe("probe", everything...), liar, impostor, reader())
 	if state := os.Getenv(hostKey); state != "" {
 		actAsHost(state)
@@ -97,13 +100,20 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// marker appears in the packaged probe's private folder as soon as it runs.
+const marker = "ran"
+
 const hostKey = "PROBE_TEST_HOST"
 
 // actAsHost prints a busy child's process id, and waits to be killed.
 func actAsHost(state string) {
-	result, err := New(Options{StateDir: state}).Call(context.Background(), "probe", "do", []byte(`{"do":"pid"}`))
-	fmt.Println(result.Text, err)
-	time.Sleep(time.Minute)
+	s := New(Options{StateDir: state})
+	result, err := s.Call(context.Background(), "probe", "do", []byte(`{"do":"pid"}`))
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(result.Text)
+	_, _ = s.Call(context.Background(), "probe", "do", []byte(`{"do":"hang"}`))
 	os.Exit(1)
 }
 
@@ -115,10 +125,6 @@ var moves = map[string]move{
 	"folder": func(ctx context.Context, _ string) (any, error) { return sdk.Config[probeConfig](ctx).Folder, nil },
 	"state":  func(ctx context.Context, _ string) (any, error) { return sdk.StateDir(ctx), nil },
 	"env":    func(context.Context, string) (any, error) { return strings.Join(os.Environ(), "\n"), nil },
-	"stdin": func(context.Context, string) (any, error) {
-		info, err := os.Stdin.Stat()
-		return info.Mode().Type().String(), err
-	},
 	"leak": func(ctx context.Context, how string) (any, error) {
 		key := "key is " + sdk.Config[probeConfig](ctx).Key
 		sdk.Log(ctx).Error(key, "again", key)
@@ -145,8 +151,9 @@ var moves = map[string]move{
 		_, err := net.Dial(network, address)
 		return "", err
 	},
+	"listen": func(context.Context, string) (any, error) { _, err := net.Listen("tcp", "127.0.0.1:0"); return "", err },
 	"spawn": func(_ context.Context, path string) (any, error) {
-		return "", exec.Command(path, "-test.list=none").Run()
+		return "", exec.Command(path, "-test.list=none").Start()
 	},
 	"signal": func(context.Context, string) (any, error) {
 		parent, _ := os.FindProcess(os.Getppid())
@@ -176,7 +183,7 @@ var moves = map[string]move{
 		}
 	},
 	"wait": func(ctx context.Context, _ string) (any, error) {
-		return "done", sdk.Wait(ctx, "rate limit", time.Now().Add(900*time.Millisecond))
+		return "done", sdk.Wait(ctx, "rate limit", time.Now().Add(time.Hour))
 	},
 
 	"rerank": func(ctx context.Context, q string) (any, error) { return sdk.Rerank(ctx, q, []string{"a", "bb"}) },
