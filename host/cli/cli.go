@@ -59,11 +59,13 @@ var commands []func(*app) *cobra.Command
 // Main runs the command line and returns its exit code.
 func Main() int { return new(app).main() }
 
-func (a *app) main() int {
+func (a *app) main() int { return a.run(a.root) }
+
+func (a *app) run(tree func() *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	a.stdin, a.stdout, a.stderr = os.Stdin, os.Stdout, os.Stderr
-	root, began := a.root(), false
+	root, began := tree(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
 	err := root.ExecuteContext(ctx)
 	exit := exitError{exitFailed, err}
@@ -73,12 +75,12 @@ func (a *app) main() int {
 	case ctx.Err() != nil:
 		return exitInterrupted
 	case !began:
-		exit = exitError{exitUsage, fmt.Errorf("%w; see fieldnote --help", err)}
+		exit = exitError{exitUsage, fmt.Errorf("%w; see %s --help", err, root.Name())}
 	default:
 		errors.As(err, &exit)
 	}
 	if exit.err != nil {
-		fmt.Fprintln(a.stderr, "fieldnote:", exit.err)
+		fmt.Fprintln(a.stderr, root.Name()+":", exit.err)
 	}
 	return exit.code
 }

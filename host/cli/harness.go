@@ -22,6 +22,18 @@ import (
 
 func init() { commands = append(commands, (*app).harnessCommand) }
 
+// HarnessMain runs `fieldnote harness` as a program of its own, and returns its exit code.
+func HarnessMain() int { return new(app).harnessMain() }
+
+func (a *app) harnessMain() int {
+	return a.run(func() *cobra.Command {
+		root := a.harnessCommand()
+		root.SilenceErrors, root.SilenceUsage = true, true
+		root.PersistentFlags().AddFlagSet(a.root().PersistentFlags())
+		return root
+	})
+}
+
 // agents is what the harness commands share.
 type agents struct {
 	*app
