@@ -54,7 +54,7 @@ func writes(_ context.Context, turn scripted.Turn) (model.Reply, error) {
 	switch {
 	case turn.Request.Schema != nil:
 		return model.Reply{Text: outline}, nil
-	case turn.Request.Calling:
+	case turn.Request.Calling != model.NoCalls:
 		return model.Reply{}, nil
 	}
 	return model.Reply{Text: "The longest glacier is the Aletsch. [E1]"}, nil

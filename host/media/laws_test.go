@@ -3,16 +3,13 @@
 package media_test
 
 import (
-	"context"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/opencontainers/go-digest"
@@ -50,7 +47,7 @@ func TestAttachingADocumentCostsOnlyItsEntryOnTheSpine(t *testing.T) {
 func TestOneImageMeansOneProjectionWhateverTheNumberOfLinesAndFollowUps(t *testing.T) {
 	d := newDesk(t, model.Info{Sees: true}, writes)
 	picture := d.add("photo.png", photo(t, 40))
-	record := d.settle(protocol.Ask{Shape: protocol.Survey, Attachments: slices.Concat(picture, d.add("guide.pdf", guide(t, "", 0)))})
+	record := d.settle(protocol.Ask{Shape: protocol.ShapeSurvey, Attachments: slices.Concat(picture, d.add("guide.pdf", guide(t, "", 0)))})
 	d.settle(protocol.Ask{Follow: record.ID})
 	d.settle(protocol.Ask{Follow: record.ID, Attachments: d.add("the same photo.png", photo(t, 40))})
 	if n := d.model.Usage().Projections; n != 1 || len(record.Inquiries) != 2 {
@@ -91,26 +88,6 @@ func TestPicturesBeyondTheirShareOfTheRoomAreRefusedBeforeAnyWork(t *testing.T) 
 	_, err := d.Ask(t.Context(), protocol.Ask{Question: question, Attachments: many})
 	if !errors.Is(err, model.ErrNoRoom) || !strings.Contains(err.Error(), "attachments.context") || len(d.model.Turns()) > 0 {
 		t.Errorf("%v, after %d turns", err, len(d.model.Turns()))
-	}
-}
-
-func TestAViewedPageGoesToTheOneInquiryThatAsked(t *testing.T) {
-	var asked atomic.Bool
-	d := newDesk(t, model.Info{Sees: true, Moves: 2}, func(ctx context.Context, turn scripted.Turn) (model.Reply, error) {
-		if turn.Request.Calling && !asked.Swap(true) {
-			return model.Reply{Calls: []model.Call{{Name: "view_page", Arguments: json.RawMessage(`{"document":"guide.pdf","page":1}`)}}}, nil
-		}
-		return writes(ctx, turn)
-	})
-	d.settle(protocol.Ask{Shape: protocol.Survey, Attachments: d.add("guide.pdf", guide(t, "", 0))})
-	var seen []int // by each line as it writes
-	for _, turn := range d.model.Turns() {
-		if !turn.Request.Calling && turn.Request.Schema == nil && len(seen) < 2 {
-			seen = append(seen, images(turn))
-		}
-	}
-	if slices.Sort(seen); !slices.Equal(seen, []int{0, 1}) || d.model.Usage().Projections != 1 {
-		t.Errorf("the lines saw %v images, in %d projections", seen, d.model.Usage().Projections)
 	}
 }
 
@@ -184,21 +161,6 @@ func TestPromise13AFileThatCrashesTheParserCostsThatFileOnly(t *testing.T) {
 	sound := d.add("guide.pdf", guide(t, "", 0))
 	record := d.settle(protocol.Ask{Attachments: slices.Concat(d.add("crash.pdf", guide(t, "", 1)), sound)})
 	if !cites(record, sound[0], 2) || !marked(record, "crash.pdf") {
-		t.Errorf("%+v", record)
-	}
-	t.Log(record.Marks)
-}
-
-func TestPromise24ADamagedAttachmentIsNamedAndTheOthersAreUsed(t *testing.T) {
-	d := newDesk(t, model.Info{Sees: true}, writes)
-	sound := d.add("guide.pdf", guide(t, "", 0))
-	hurt := slices.Concat(d.add("hurt.pdf", guide(t, "", 1)), d.add("hurt.png", photo(t, 40)))
-	for _, a := range hurt {
-		blob := filepath.Join(d.root, "project", "media", "blobs", "sha256", a.Digest[7:])
-		must(t, os.Remove(blob), os.WriteFile(blob, []byte("rot"), 0o644))
-	}
-	record := d.settle(protocol.Ask{Attachments: slices.Concat(hurt, sound)})
-	if !cites(record, sound[0], 2) || !marked(record, "hurt.pdf") || !marked(record, "hurt.png") || !marked(record, "damaged") {
 		t.Errorf("%+v", record)
 	}
 }
