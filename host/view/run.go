@@ -101,15 +101,25 @@ func (r *Run) Funnel() (f Funnel) {
 	return f
 }
 
-// Ending explains a run that left nothing in the library.
-func Ending(r *protocol.Record) string {
+// Ending explains a run that left nothing in the library. One that found nothing has only its Markdown answer:
+// escaped lines, some of them items.
+func Ending(r *protocol.Record) (sentences []protocol.Sentence) {
 	switch r.Status {
 	case protocol.Stopped:
-		return "It was stopped before it settled."
+		return []protocol.Sentence{{Text: "It was stopped before it settled."}}
 	case protocol.Failed:
-		return r.Error
+		return []protocol.Sentence{{Text: Capital(r.Error)}}
 	}
-	return markdownEscape.ReplaceAllString(r.Answer, "$1")
+	for line := range strings.Lines(r.Answer) {
+		block := protocol.Paragraph
+		if item, ok := strings.CutPrefix(line, "- "); ok {
+			line, block = item, protocol.Item
+		}
+		if line = strings.TrimSpace(line); line != "" {
+			sentences = append(sentences, protocol.Sentence{Text: markdownEscape.ReplaceAllString(line, "$1"), Block: block})
+		}
+	}
+	return sentences
 }
 
 var markdownEscape = regexp.MustCompile(`\\([[:punct:]])`)

@@ -53,7 +53,7 @@ func TestTheWindowAsksAndSavesThroughItsOwnDialog(t *testing.T) {
 		if h.Hub().Snapshot().Run != nil {
 			return true
 		}
-		_ = focus("^fieldnote$") && xdotool("type", " "+viewtest.Question+"\n")
+		_ = focus("^fieldnote$") && xdotool("type", " "+viewtest.Question) && xdotool("key", "Return")
 		return false
 	})
 	retry("open the save dialog", func() bool {
@@ -65,7 +65,8 @@ func TestTheWindowAsksAndSavesThroughItsOwnDialog(t *testing.T) {
 		return false
 	})
 	path := filepath.Join(t.TempDir(), "brief.md")
-	xdotool("key", "ctrl+a", "type", path+"\n")
+	xdotool("key", "ctrl+a", "type", path)
+	xdotool("key", "Return")
 	retry("save", func() bool {
 		saved, _ := os.ReadFile(path)
 		return strings.Contains(string(saved), "Sources")

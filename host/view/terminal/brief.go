@@ -28,13 +28,13 @@ func (m *model) drawPage(s *sheet) {
 	case page.Unkept != nil:
 		m.drawHead(s, page.Unkept.Question, nil, nil)
 		s.write(text(m.style.caution, view.Title(page.Unkept.Status)))
-		s.write(piece{text: view.Ending(page.Unkept)})
+		m.drawProse(s, "ending", view.Ending(page.Unkept), nil)
 		m.drawInquiries(s, "unkept", page.Unkept.Inquiries)
 	case page.Interrupted != nil:
 		m.drawHead(s, page.Interrupted.Ask.Question, nil, page.Interrupted.Ask.Attachments)
 	}
 	if s.gap(); page.Interrupted != nil && page.Running == nil {
-		s.write(piece{text: "This brief was interrupted. Press r to go on from where it stopped."})
+		s.write(piece{text: "This brief is unfinished. Press r to go on from where it stopped."})
 	}
 	if page.Problem != "" {
 		s.write(text(m.style.bad, page.Problem))

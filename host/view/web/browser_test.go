@@ -262,8 +262,8 @@ func TestThePlannersQuestionClosingEarlyAndResuming(t *testing.T) {
 	b.read(`((real) => (window.fetch = (to, how) => ((window.sent = how.body), real(to, how))))(fetch)`)
 	b.click(`[value="The metal"]`)
 	b.want("window.sent", `{"brief":"live","reply":"The metal"}`)
-	f.Emit(protocol.Ended{Record: protocol.Record{Question: "Mercury?", Status: protocol.NothingFound, Answer: "Searched the corpus."}})
-	b.sees("Searched the corpus.")
+	f.Emit(protocol.Ended{Record: protocol.Record{Question: "Mercury?", Status: protocol.NothingFound, Answer: "Searched:\n\n- the \\[corpus\\]"}})
+	b.want(`$("#ending li").innerText`, "the [corpus]")
 
 	f.Pause()
 	b.keys("n")

@@ -50,6 +50,7 @@ type painter struct {
 func (p *painter) paint(page pages.Page, now time.Time) (frame, error) {
 	f := frame{Seq: page.Seq, Title: page.Look.Name, Order: map[string][]string{}, HTML: map[string]template.HTML{}}
 	f.Facts = map[string]string{"moment": moment(page), "follow": page.Follow(), "prompt": page.Prompt()}
+	f.Facts["still"] = fmt.Sprint(page.Live() != nil && page.Live().Waiting())
 	if question := page.Question(); question != "" {
 		f.Title = question + " · " + f.Title
 	}

@@ -127,8 +127,11 @@ func (l *layout) record(r *protocol.Record) {
 }
 
 func (l *layout) unkept(r *protocol.Record) {
-	l.head(r.Exchange, r.Question, fields{})
-	l.add("text", "ending", "ending", fields{"Heading": view.Title(r.Status), "Text": view.Ending(r), "Question": r.Question, "Shape": r.Shape})
+	l.head(r.Exchange, r.Question, fields{"Byline": []string{view.Title(r.Status)}})
+	l.add("text", "ending", "prose", fields{"ID": "ending", "Sentences": view.Ending(r), "Evidence": r.Evidence})
+	if l.Interrupted == nil {
+		l.add("text", "again", "again", r)
+	}
 	if len(r.Inquiries) > 0 {
 		l.add("text", "unkept-steps", "steps", r.Inquiries)
 	}

@@ -132,7 +132,8 @@ on("keydown", "body", (_, event) => {
 /** Marks the outline's entry for the section being read. */
 function markPlace() {
   const links = all("#contents a");
-  const here = links.findLast((link) => one(link.hash)?.getBoundingClientRect().top < innerHeight / 3) ?? links[0];
+  const eye = Math.min(one("#sheet").scrollTop, innerHeight / 3);
+  const here = links.findLast((link) => one(link.hash)?.getBoundingClientRect().top < eye) ?? links[0];
   for (const link of links) link.toggleAttribute("data-here", link === here);
 }
 one("#sheet").addEventListener("scroll", markPlace, { passive: true });
