@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"strings"
 	"unicode/utf8"
 )
@@ -11,6 +12,7 @@ type Prose struct {
 	req  Request
 	text []byte
 	sent int
+	part []byte // of a character
 	last Token // carries the measures of what is held back
 }
 
@@ -23,7 +25,9 @@ func NewProse(req Request) *Prose {
 
 // Add takes the next piece, which may hold part of a character, and reports whether the reply has ended.
 func (p *Prose) Add(t Token) (ended bool) {
-	p.text, p.last = append(p.text, t.Text...), t
+	p.part, p.last = append(p.part, t.Text...), t
+	whole := len(p.part) - brokenTail(p.part)
+	p.text, p.part = append(p.text, bytes.ToValidUTF8(p.part[:whole], nil)...), p.part[whole:]
 	fresh, cut := string(p.text[p.sent:]), -1
 	for _, stop := range p.req.Stop {
 		if i := strings.Index(fresh, stop); stop != "" && i >= 0 && (cut < 0 || i < cut) {
@@ -34,16 +38,14 @@ func (p *Prose) Add(t Token) (ended bool) {
 		p.text = p.text[:p.sent+cut]
 		return true
 	}
-	whole := len(p.text) - brokenTail(p.text)
-	p.send(min(whole, len(p.text)-p.openStop(fresh)))
-	return p.req.Until != nil && p.req.Until(string(p.text[:whole]))
+	p.send(len(p.text) - p.openStop(fresh))
+	return p.req.Until != nil && p.req.Until(string(p.text))
 }
 
 // End releases what was held back, and returns the whole text.
 func (p *Prose) End() string {
-	p.text = p.text[:len(p.text)-brokenTail(p.text)]
 	p.send(len(p.text))
-	return strings.ToValidUTF8(string(p.text), "")
+	return string(p.text)
 }
 
 func (p *Prose) send(end int) {
@@ -51,8 +53,8 @@ func (p *Prose) send(end int) {
 		return
 	}
 	t := p.last
-	t.Text, p.sent = strings.ToValidUTF8(string(p.text[p.sent:end]), ""), end
-	if p.req.OnToken != nil && t.Text != "" {
+	t.Text, p.sent = string(p.text[p.sent:end]), end
+	if p.req.OnToken != nil {
 		p.req.OnToken(t)
 	}
 }

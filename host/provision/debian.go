@@ -25,10 +25,14 @@ const (
 // debianPackages are llama.cpp and the newer C libraries that Debian built it against.
 var debianPackages = []string{"libllama0", "libggml0", "libc6", "libstdc++6", "libgcc-s1", "libgomp1"}
 
-func onDebian() bool {
+// debian is nil on any other system.
+func debian() way {
 	_, missing := os.Stat(debianKeyring)
 	_, noApt := exec.LookPath("apt-get")
-	return missing == nil && noApt == nil
+	if missing != nil || noApt != nil {
+		return nil
+	}
+	return fromDebian
 }
 
 // fromDebian is a way that unpacks Debian's build. apt checks it against Debian's signatures, in a state folder of its own:

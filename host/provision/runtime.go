@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -97,7 +98,7 @@ type way func(ctx context.Context, dir, scratch string) error
 func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
 	dir, settled := m.RuntimeDir()
 	if !settled {
-		return dir, m.install(ctx, dir, m.ways())
+		return dir, m.install(ctx, dir, m.ways(thisPlatform(), debian()))
 	}
 	if _, err := os.ReadDir(dir); err != nil {
 		return "", fmt.Errorf("read the runtime's folder: %w; correct FIELDNOTE_RUNTIME, or unset it to fetch llama.cpp", err)
@@ -106,10 +107,10 @@ func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
 }
 
 // ways puts a GPU build first if there is a device for it, and Debian's build before the release for CPUs.
-func (m *Models) ways() (ways []way) {
-	for _, build := range builds(thisPlatform()) {
-		if !build.gpu && onDebian() {
-			ways = append(ways, fromDebian)
+func (m *Models) ways(p platform, debian way) (ways []way) {
+	for _, build := range builds(p) {
+		if !build.gpu && debian != nil {
+			ways = append(ways, debian)
 		}
 		ways = append(ways, func(ctx context.Context, dir, scratch string) error { return m.fromRelease(ctx, build, dir, scratch) })
 	}
@@ -129,7 +130,9 @@ func (m *Models) install(ctx context.Context, dir string, ways []way) error {
 			if err == nil || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			causes = append(causes, "\n  "+err.Error())
+			if cause := "\n  " + err.Error(); !slices.Contains(causes, cause) {
+				causes = append(causes, cause)
+			}
 		}
 		return fmt.Errorf("llama.cpp %s could not be fetched; try again online, or set FIELDNOTE_RUNTIME to a folder with its libraries%s",
 			llama.Version, strings.Join(causes, ""))

@@ -13,7 +13,7 @@ import (
 // A file that changed just now has no stamp, as it could change again within the same tick of the clock.
 func stamp(path string) string {
 	var s unix.Stat_t
-	if unix.Stat(path, &s) != nil || time.Since(time.Unix(s.Ctim.Unix())) < 2*time.Second {
+	if unix.Stat(path, &s) != nil || time.Since(time.Unix(s.Ctim.Unix())) < settledAfter {
 		return ""
 	}
 	return fmt.Sprint(s.Ino, s.Size, s.Ctim.Nano())

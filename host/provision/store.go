@@ -38,6 +38,9 @@ type receipt struct {
 
 const receiptFormat = 1
 
+// settledAfter is longer than a tick of any file system's clock.
+const settledAfter = 2 * time.Second
+
 func (w Weights) source(role Role) string {
 	if pin := w.pin(role); pin != "" {
 		return pin

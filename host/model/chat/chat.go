@@ -7,6 +7,7 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -86,8 +87,8 @@ func (f *Format) learn() error {
 			}
 		}
 		plain, err := f.render(lead, nil, true, false)
-		if err != nil && from == model.User {
-			return err
+		if from == model.User && !strings.Contains(plain, before) {
+			return cmp.Or(err, errors.New("it leaves out the user's message"))
 		} else if err == nil {
 			thinking, _ := f.render(lead, nil, true, true)
 			f.learnOpening(from, cut(plain), cut(thinking))

@@ -89,7 +89,8 @@ func (s schema) types() (names []string) {
 // It leaves pattern, format and the bounds of fractions and of wide integer ranges to the caller's validation.
 func JSON(raw json.RawMessage) (*Rule, error) {
 	c := newCompiler(raw)
-	return c.value(raw, nil), c.err
+	rule := c.value(raw)
+	return rule, c.finish()
 }
 
 // A Property is one argument of a tool.
@@ -105,7 +106,8 @@ type Property struct {
 // Properties lists the properties of an object's schema.
 func Properties(raw json.RawMessage) ([]Property, error) {
 	c := newCompiler(raw)
-	return c.properties(c.parse(raw)), c.err
+	all := c.properties(c.parse(raw))
+	return all, c.finish()
 }
 
 type compiler struct {
@@ -129,12 +131,30 @@ func (c *compiler) parse(raw json.RawMessage) schema {
 	return s
 }
 
-// value compiles one schema. Entered lists the references followed since the last bracket, to catch one that is its own start.
-func (c *compiler) value(raw json.RawMessage, entered []string) *Rule {
+// finish refuses a definition that starts with itself, since matching it would never reach a byte.
+func (c *compiler) finish() error {
+	open := map[*Rule]bool{} // false once a rule is known to be sound
+	var loops func(*Rule) bool
+	loops = func(r *Rule) bool {
+		if _, seen := open[r]; !seen && r.kind == choice {
+			open[r] = true
+			open[r] = slices.ContainsFunc(r.parts, loops)
+		}
+		return open[r]
+	}
+	for pointer, rule := range c.refs {
+		if loops(rule) {
+			c.fail("the JSON Schema's %s is defined as itself", pointer)
+		}
+	}
+	return c.err
+}
+
+func (c *compiler) value(raw json.RawMessage) *Rule {
 	s, rule := c.parse(raw), Choice()
 	switch options := slices.Concat(s.AnyOf, s.OneOf, s.AllOf); {
 	case s.Ref != "":
-		return c.ref(s.Ref, entered)
+		return c.ref(s.Ref)
 	case s.Const != nil:
 		return constant(s.Const)
 	case len(s.Enum) > 0:
@@ -149,7 +169,7 @@ func (c *compiler) value(raw json.RawMessage, entered []string) *Rule {
 		return c.fail("a JSON Schema with several parts under allOf is not supported; merge them")
 	case len(options) > 0:
 		for _, option := range options {
-			rule.parts = append(rule.parts, c.value(option, entered))
+			rule.parts = append(rule.parts, c.value(option))
 		}
 	default:
 		return anyValue()
@@ -157,10 +177,7 @@ func (c *compiler) value(raw json.RawMessage, entered []string) *Rule {
 	return rule
 }
 
-func (c *compiler) ref(pointer string, entered []string) *Rule {
-	if slices.Contains(entered, pointer) {
-		return c.fail("the JSON Schema's %s is defined as itself", pointer)
-	}
+func (c *compiler) ref(pointer string) *Rule {
 	if rule, ok := c.refs[pointer]; ok {
 		return rule
 	}
@@ -175,7 +192,7 @@ func (c *compiler) ref(pointer string, entered []string) *Rule {
 	}
 	rule := Choice()
 	c.refs[pointer] = rule
-	rule.parts = []*Rule{c.value(target, append(slices.Clone(entered), pointer))}
+	rule.parts = []*Rule{c.value(target)}
 	return rule
 }
 
@@ -186,14 +203,14 @@ func (c *compiler) typed(name string, s schema) *Rule {
 	case "boolean":
 		return OneOf("true", "false")
 	case "integer":
-		return integer(s)
+		return c.integer(s)
 	case "number":
 		return number(s)
 	case "string":
 		return quoted(bounds(s.MinLength, s.MaxLength))
 	case "array":
 		least, most := bounds(s.MinItems, s.MaxItems)
-		return list("[", c.value(s.Items, nil), least, most, "]")
+		return list("[", c.value(s.Items), least, most, "]")
 	case "object":
 		return c.object(s)
 	}
@@ -206,7 +223,7 @@ func (c *compiler) properties(s schema) (all []Property) {
 			continue
 		}
 		inner := c.parse(m.Value)
-		p := Property{Name: m.Key, Required: slices.Contains(s.Required, m.Key), Rule: c.value(m.Value, nil)}
+		p := Property{Name: m.Key, Required: slices.Contains(s.Required, m.Key), Rule: c.value(m.Value)}
 		for _, option := range append(inner.Enum, inner.Const) {
 			if text := ""; bytes.HasPrefix(option, []byte(`"`)) && json.Unmarshal(option, &text) == nil {
 				p.Texts = append(p.Texts, text)
@@ -220,7 +237,7 @@ func (c *compiler) properties(s schema) (all []Property) {
 
 func (c *compiler) object(s schema) *Rule {
 	if s.Properties == nil && string(s.AdditionalProperties) != "false" {
-		return dictionary(c.value(s.AdditionalProperties, nil))
+		return dictionary(c.value(s.AdditionalProperties))
 	}
 	// Built from the last key back: first is the rest of an object with no key yet, and later that of one that has some.
 	first, later := Text("}"), Text("}")
@@ -285,7 +302,7 @@ func quoted(least, most int) *Rule {
 // maxDigits keeps a number exact in a float64, and a looping model from writing digits for ever.
 const maxDigits = 15
 
-func integer(s schema) *Rule {
+func (c *compiler) integer(s schema) *Rule {
 	const listed = 1000
 	if s.Minimum == nil || s.Maximum == nil || *s.Maximum-*s.Minimum > listed || math.Abs(*s.Minimum) > math.MaxInt32 {
 		return whole(s)
@@ -293,6 +310,9 @@ func integer(s schema) *Rule {
 	rule := Choice()
 	for n := int(math.Ceil(*s.Minimum)); float64(n) <= *s.Maximum; n++ {
 		rule.parts = append(rule.parts, Text(strconv.Itoa(n)))
+	}
+	if rule.parts == nil {
+		return c.fail("the JSON Schema allows no integer from %g to %g", *s.Minimum, *s.Maximum)
 	}
 	return rule
 }

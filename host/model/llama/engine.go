@@ -1,6 +1,7 @@
 package llama
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hybridgroup/yzma/pkg/llama"
 
@@ -28,6 +30,8 @@ type engine struct {
 	size      int // of the room
 	recurrent bool
 	peak      atomic.Int64 // the most cells ever taken
+
+	decoding, sampling atomic.Int64 // nanoseconds so far
 
 	// The rest belongs to the thread.
 	params llama.ContextParams
@@ -155,7 +159,7 @@ func (e *engine) prune(s *sequence) {
 // run waits for a job. Once it returns, the loop no longer touches s or calls next.
 func (e *engine) run(ctx context.Context, s *sequence, tokens []token, next func([]float32) []token) error {
 	if len(tokens) == 0 {
-		return ctx.Err()
+		return cmp.Or(ctx.Err(), e.vocab.closed())
 	}
 	j := &job{ctx: ctx, seq: s, tokens: tokens, next: next, done: make(chan error, 1)}
 	e.thread.post(func() {
@@ -198,15 +202,20 @@ func (e *engine) step() {
 		e.drop(err, func(*job) bool { return true })
 		return
 	}
+	start := time.Now()
 	batch, outputs := e.fill()
 	if err := e.decode(batch); err != nil {
 		e.drop(err, func(j *job) bool { return slices.Contains(batch, j) })
 		return
 	}
+	_ = llama.Synchronize(e.native)
+	decoded := time.Now()
 	for j, index := range outputs {
 		logits, _ := llama.GetLogitsIth(e.native, index, e.vocab.size)
 		j.alive(func() { j.tokens = j.next(logits) })
 	}
+	e.decoding.Add(int64(decoded.Sub(start)))
+	e.sampling.Add(int64(time.Since(decoded)))
 	e.drop(nil, func(j *job) bool { return len(j.tokens) == 0 })
 }
 

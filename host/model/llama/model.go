@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/hybridgroup/yzma/pkg/llama"
 
@@ -96,6 +97,11 @@ func (m *Model) Info() model.Info      { return m.info }
 func (m *Model) Usage() model.Usage    { return m.room.Usage() }
 func (m *Model) Hold(held bool)        { m.hold(held) }
 func (m *Model) Count(text string) int { return len(m.vocab.tokenize(m.vocab.inert(text))) }
+
+// Spent splits the decode loop's time so far. Sampling includes grammars and the caller's OnToken.
+func (m *Model) Spent() (decoding, sampling time.Duration) {
+	return time.Duration(m.decoding.Load()), time.Duration(m.sampling.Load())
+}
 
 // Close ends all work and frees the weights.
 func (m *Model) Close() error {

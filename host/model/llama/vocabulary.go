@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hybridgroup/yzma/pkg/llama"
+
+	"github.com/fieldnote-go/fieldnote/host/model"
 )
 
 type token = llama.Token
@@ -114,6 +116,16 @@ func (v *vocabulary) close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.native = 0
+}
+
+// closed explains why a text came to no tokens, if that is why.
+func (v *vocabulary) closed() error {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if v.native == 0 {
+		return model.ErrPruned
+	}
+	return nil
 }
 
 // head gives the first tokens of a plain text, without reading much more of it than that takes.

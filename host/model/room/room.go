@@ -113,12 +113,12 @@ func (s *Seat) Cells() int {
 	return s.cells
 }
 
-// Leave frees the seat and the cells that no other seat shares. It reports false from the second call on.
-func (s *Seat) Leave() bool {
+// Leave frees the seat and the cells that no other seat shares. A second call does nothing.
+func (s *Seat) Leave() {
 	s.room.mu.Lock()
 	defer s.room.mu.Unlock()
 	if s.left {
-		return false
+		return
 	}
 	for _, held := range s.spans {
 		if held.seats--; held.seats == 0 {
@@ -128,5 +128,4 @@ func (s *Seat) Leave() bool {
 	s.spans, s.cells, s.left = nil, 0, true
 	s.room.taken[s.Number] = false
 	s.room.usage.Branches--
-	return true
 }

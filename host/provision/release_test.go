@@ -1,0 +1,148 @@
+package provision
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const linuxArchive, windowsArchive = "llama-b1-bin-ubuntu-x64.tar.gz", "llama-b1-bin-win-cpu-x64.zip"
+
+// tarball holds the files, and a link for each text that starts with "->".
+func tarball(files ...[2]string) []byte {
+	var packed bytes.Buffer
+	squeeze := gzip.NewWriter(&packed)
+	out := tar.NewWriter(squeeze)
+	for _, f := range files {
+		if target, link := strings.CutPrefix(f[1], "->"); link {
+			out.WriteHeader(&tar.Header{Name: f[0], Typeflag: tar.TypeSymlink, Linkname: target})
+		} else {
+			out.WriteHeader(&tar.Header{Name: f[0], Size: int64(len(f[1]))})
+			out.Write([]byte(f[1]))
+		}
+	}
+	out.Close()
+	squeeze.Close()
+	return packed.Bytes()
+}
+
+func zipped(name, text string) []byte {
+	var packed bytes.Buffer
+	out := zip.NewWriter(&packed)
+	f, _ := out.Create(name)
+	f.Write([]byte(text))
+	out.Close()
+	return packed.Bytes()
+}
+
+// site serves a manifest of archives, and then whatever the map holds under each name.
+func site(t *testing.T, archives map[string][]byte) *Models {
+	assets := map[string]any{}
+	for name, data := range archives {
+		assets[name] = map[string]string{"sha256": digest(data)}
+	}
+	list, _ := json.Marshal(map[string]any{"sources": map[string]any{"ggml-org/llama.cpp": map[string]any{"tag": "b1", "assets": assets}}})
+	archives["v0.7.0.json"] = list
+	t.Setenv("FIELDNOTE_RUNTIME", "")
+	m, _ := New(Options{Cache: filepath.Join(t.TempDir(), "cache")})
+	m.release.sha256, m.release.unpacked = digest(list), 1<<16
+	m.release.site = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if dir, name := path.Split(r.URL.Path); dir == "/ggml-org/llama.cpp/releases/download/b1/" || dir == "/"+m.release.repository+"/releases/download/v0.7.0/" {
+			w.Write(archives[name])
+		}
+	})
+	return m
+}
+
+func installFor(t *testing.T, m *Models, p platform) (string, error) {
+	dir, _ := m.RuntimeDir()
+	noDebian := func(context.Context, string, string) error { return errors.New("Debian has moved on") }
+	return dir, m.install(t.Context(), dir, m.ways(p, noDebian))
+}
+
+func TestAReleaseIsInstalledWhenTheWaysBeforeItFail(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the Linux archive has links")
+	}
+	for p, library := range map[platform]string{{os: "linux", arch: "amd64", nvidia: true}: "libllama.so", {os: "windows", arch: "amd64"}: "llama.dll"} {
+		dir, err := installFor(t, site(t, map[string][]byte{
+			linuxArchive:   tarball([2]string{"llama-b1/libllama.so", "->libllama.so.0"}, [2]string{"llama-b1/libllama.so.0", "code"}),
+			windowsArchive: zipped("llama.dll", "code"),
+		}), p)
+		if got, _ := os.ReadFile(filepath.Join(dir, library)); err != nil || string(got) != "code" {
+			t.Errorf("%+v: got %q, %v", p, got, err)
+		}
+	}
+}
+
+func TestPromise7ArchivesAreCheckedAndBounded(t *testing.T) {
+	linux, windows, bomb := platform{os: "linux", arch: "amd64"}, platform{os: "windows", arch: "amd64"}, strings.Repeat("0", 1<<20)
+	for _, c := range []struct {
+		platform       platform
+		swapped, cause string
+	}{
+		{linux, "", "holds more than"}, {windows, "", "holds more than"},
+		{linux, linuxArchive, "SHA-256"}, {linux, "v0.7.0.json", "SHA-256"},
+		{platform{os: "darwin", arch: "arm64"}, "", "no archive like"},
+	} {
+		archives := map[string][]byte{linuxArchive: tarball([2]string{"libllama.so", bomb}), windowsArchive: zipped("llama.dll", bomb)}
+		m := site(t, archives)
+		archives[c.swapped] = tarball([2]string{"libllama.so", "other code"})
+		dir, err := installFor(t, m, c.platform)
+		wantError(t, err, c.cause, "FIELDNOTE_RUNTIME")
+		if _, err := os.Stat(dir); err == nil || filesIn(m.Cache()) != nil {
+			t.Errorf("%+v: %v were left", c, filesIn(m.Cache()))
+		}
+	}
+}
+
+func TestPromise6NoNameInAnArchiveLeavesItsFolder(t *testing.T) {
+	for _, files := range [][][2]string{
+		{{"../../../out", "x"}}, {{"/out", "x"}}, {{"link", "->../../../out"}, {"link", "x"}}, {{"up", "->.."}, {"up/out", "x"}}, {{"..", "x"}},
+	} {
+		m := site(t, map[string][]byte{linuxArchive: tarball(files...)})
+		dir, _ := installFor(t, m, platform{os: "linux", arch: "amd64"})
+		if all := filesIn(filepath.Dir(m.Cache())); !slices.Equal(all, filesIn(dir)) {
+			t.Errorf("%v left %v, of which only %v are in the runtime's folder", files, all, filesIn(dir))
+		}
+	}
+}
+
+// The names are those that yzma's own installer asks for.
+func TestEachPlatformFindsItsArchive(t *testing.T) {
+	want := map[platform]string{
+		{os: "linux", arch: "amd64"}:                 "ubuntu-x64.tar.gz",
+		{os: "linux", arch: "arm64"}:                 "ubuntu-cpu-arm64.tar.gz",
+		{os: "linux", arch: "amd64", nvidia: true}:   "ubuntu-cuda-x64.tar.gz",
+		{os: "linux", arch: "amd64", rocm: true}:     "ubuntu-rocm-7.2-x64.tar.gz",
+		{os: "linux", arch: "amd64", vulkan: true}:   "ubuntu-vulkan-x64.tar.gz",
+		{os: "darwin", arch: "arm64"}:                "macos-arm64.tar.gz",
+		{os: "darwin", arch: "amd64"}:                "macos-x64.tar.gz",
+		{os: "windows", arch: "amd64"}:               "win-cpu-x64.zip",
+		{os: "windows", arch: "amd64", nvidia: true}: "win-cuda-13.1-x64.zip",
+	}
+	archives := map[string][]byte{}
+	for _, name := range want {
+		archives["llama-b1-bin-"+name] = nil
+	}
+	m := site(t, archives)
+	list, err := m.release.manifest(t.Context(), t.TempDir())
+	for p, name := range want {
+		patterns := builds(p)[0].archives
+		if d, _ := m.release.find(list, patterns[len(patterns)-1]); err != nil || path.Base(d.url) != "llama-b1-bin-"+name {
+			t.Errorf("%+v gets %s, %v", p, d.url, err)
+		}
+	}
+}
