@@ -117,15 +117,14 @@ func (d download) rest(ctx context.Context, f *os.File, offset int64) error {
 		return err
 	}
 	defer reply.Body.Close()
-	switch reply.StatusCode {
-	case http.StatusRequestedRangeNotSatisfiable: // we have all there is
+	switch {
+	case reply.StatusCode == http.StatusRequestedRangeNotSatisfiable: // we have all there is
 		return nil
-	case http.StatusOK: // the server starts again
-		offset = 0
-		if _, err := f.Seek(0, io.SeekStart); err != nil {
-			return err
+	case reply.StatusCode == http.StatusOK && offset > 0: // the server starts again
+		if offset, err = f.Seek(0, io.SeekStart); err == nil {
+			err = f.Truncate(0)
 		}
-		if err := f.Truncate(0); err != nil {
+		if err != nil {
 			return err
 		}
 	}
