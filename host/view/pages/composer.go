@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/host/research"
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 )
@@ -42,6 +44,21 @@ func switches(sources []protocol.Source, records []protocol.Record, groups []Gro
 		all = append(all, Switch{source, hasSettings})
 	}
 	return all
+}
+
+// Offer changes whenever the switches must start afresh. A web that the reader left on
+// must not stay on when a corpus is set up, or when the question becomes a follow-up.
+func (p Page) Offer() string {
+	offer := p.Follow()
+	for _, s := range p.Switches {
+		offer += fmt.Sprintf("-%s.%t.%t.%t", s.Name, s.On, s.Private, s.Needs == "")
+	}
+	return offer
+}
+
+// CanAddLine reports whether an outline under review has room for another line.
+func CanAddLine(run *view.Run) bool {
+	return run.Reviewing() && len(run.Outline.Lines) < research.MostLines
 }
 
 // An Effort is a depth, with the time that it takes on this machine in each of protocol.Shapes.

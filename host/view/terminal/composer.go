@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -23,24 +22,20 @@ type composer struct {
 	// control counts the choices from 1; at 0 the reader is typing.
 	control      int
 	shape, depth int
-	// offered is the switches as the page set them, and switches as the reader has.
-	offered, switches []pages.Switch
-	attachments       []protocol.Attachment
+	offer        string // that the switches started from
+	switches     []pages.Switch
+	attachments  []protocol.Attachment
 	// working is set while a file is being stored or a question sent.
 	working bool
 }
 
 // follow starts the switches afresh when the page offers others.
 func (c *composer) follow(page pages.Page) {
-	if !reflect.DeepEqual(c.offered, page.Switches) {
-		c.offered = page.Switches
-		c.reset()
-	}
-}
-
-func (c *composer) reset() {
-	if c.switches = slices.Clone(c.offered); len(c.attachments) > 0 {
-		c.keepPrivate()
+	if offer := page.Offer(); offer != c.offer {
+		c.offer, c.switches = offer, slices.Clone(page.Switches)
+		if len(c.attachments) > 0 {
+			c.keepPrivate()
+		}
 	}
 }
 
@@ -228,8 +223,7 @@ func (m *model) start(ask protocol.Ask) tea.Cmd {
 				return m.fail(err)
 			}
 			c.input.Reset()
-			c.attachments, c.shape = nil, 0
-			c.reset()
+			c.attachments, c.shape, c.offer = nil, 0, ""
 			if ask.Follow == "" {
 				return m.show(brief)
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/view"
+	"github.com/fieldnote-go/fieldnote/host/view/pages"
 )
 
 func (m *model) drawRun(s *sheet, run *view.Run) {
@@ -71,11 +72,12 @@ func (m *model) drawOutline(s *sheet, run *view.Run) {
 	if !run.Reviewing() {
 		return
 	}
-	s.item(text(m.style.quiet, "+  "), choice("add", "Add a line", "add", func() tea.Cmd {
-		return m.ask("The new line", "", func(words string) tea.Cmd {
-			return m.edit(run, append(slices.Clone(outline.Lines), protocol.Line{Text: words}), outline.Shape)
-		})
-	}))
+	add := func(words string) tea.Cmd {
+		return m.edit(run, append(slices.Clone(outline.Lines), protocol.Line{Text: words}), outline.Shape)
+	}
+	if pages.CanAddLine(run) {
+		s.item(text(m.style.quiet, "+  "), choice("add", "Add a line", "add", func() tea.Cmd { return m.ask("The new line", "", add) }))
+	}
 	other := protocol.ShapeSurvey
 	if outline.Shape == other {
 		other = protocol.ShapeInvestigate

@@ -22,6 +22,7 @@ import (
 )
 
 const outlineText = `$$("#outline .line textarea").map((t) => t.defaultValue).join("|")`
+const switchedOn = `$$("[name=source]:checked").map((box) => box.value)`
 
 func (b *tab) survey() {
 	b.t.Helper()
@@ -137,10 +138,9 @@ func TestTheTypeIsSetForReading(t *testing.T) {
 func TestAnAttachmentSwitchesTheWebOffAndItsCitationOpensThePage(t *testing.T) {
 	f := serve(t, Options{})
 	b := f.tab("/")
-	const on = `$$("[name=source]:checked").map((box) => box.value)`
 	b.click("[name=source][value=corpus]")
 	b.click("[name=source][value=web]")
-	b.want(on, "web")
+	b.want(switchedOn, "web")
 
 	pdf, _ := os.ReadFile(viewtest.PDF(t, "open sesame", "A survey of the estuary.", "The sea wall of the lagoon was to be 9.5 kilometres long."))
 	data, _ := json.Marshal(pdf)
@@ -155,7 +155,7 @@ func TestAnAttachmentSwitchesTheWebOffAndItsCitationOpensThePage(t *testing.T) {
 	b.keys("open sesame" + kb.Enter)
 	b.until(`$("#attachments li:not(.pending)")`)
 	b.sees("The web is now off")
-	b.want(on, "")
+	b.want(switchedOn, "")
 
 	b.click("#question")
 	b.keys("How long was the sea wall of the lagoon to be?" + kb.Enter)
@@ -168,19 +168,33 @@ func TestAnAttachmentSwitchesTheWebOffAndItsCitationOpensThePage(t *testing.T) {
 	}
 }
 
+func TestSettingUpACorpusSwitchesTheWebOff(t *testing.T) {
+	f := serve(t, Options{})
+	notes := f.Config().String("abilities.corpus.corpusPath")
+	f.text("POST", "/api/commands/set_setting", `{"key":"abilities.corpus.corpusPath","value":"reports"}`)
+	b := f.tab("/")
+	b.click("[name=source][value=web]")
+	b.click("[name=source][value=web]")
+	b.want(switchedOn, "corpus,web")
+	b.click("#source-corpus [data-settings]")
+	b.read("document.activeElement.select()")
+	b.keys(notes + kb.Enter)
+	b.want(switchedOn, "corpus")
+}
+
 func TestTabsAgreeAndAReplacementNeedsConsent(t *testing.T) {
 	f := serve(t, Options{})
 	one := f.tab("/")
 	one.survey()
 	path := one.read("location.pathname")
 	two := f.tab(path)
-	two.click("#line-0 textarea")
+	two.click("#line-1 textarea")
 	two.keys(kb.End + ", half typed")
-	one.click("#line-2 [data-remove]")
-	two.want(outlineText, "Tidal barrages|Tidal stream turbines")
-	two.want("document.activeElement.value", "Tidal barrages, half typed")
+	one.click("#line-0 [data-remove]")
+	two.want(outlineText, "Tidal stream turbines|Estuary wildlife and tidal power")
+	two.want("document.activeElement.value", "Tidal stream turbines, half typed")
 	two.keys(kb.Enter)
-	one.want(outlineText, "Tidal barrages, half typed|Tidal stream turbines")
+	one.want(outlineText, "Tidal stream turbines, half typed|Estuary wildlife and tidal power")
 
 	one.click("#question")
 	one.keys("What are tidal stream turbines?")

@@ -119,7 +119,7 @@ func funnel(f view.Funnel) []stage {
 	return stages
 }
 
-// A chart is a line in a box of chartPoints by 100.
+// A chart is a line in a box of 100 by 100.
 type chart struct{ Name, Now, Points string }
 
 func charts(measures []protocol.Measured, readings []reading) []chart {
@@ -143,7 +143,7 @@ func points(values []float64, top float64) string {
 	top = slices.Max(append([]float64{1, top}, values...))
 	var b strings.Builder
 	for i, v := range values {
-		fmt.Fprintf(&b, "%d,%.0f ", chartPoints-len(values)+i+1, 100-100*v/top)
+		fmt.Fprintf(&b, "%.1f,%.0f ", 100*float64(i)/float64(max(1, len(values)-1)), 100-100*v/top)
 	}
 	return b.String()
 }

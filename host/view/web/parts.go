@@ -30,8 +30,8 @@ func parts(page pages.Page, now time.Time) []part {
 	l := &layout{Page: page, now: now}
 	l.add("library", "shelf", "shelf", fields{"Shelf": l.Shelf, "Current": l.Brief})
 	l.add("settings", "setting-groups", "settings", l.Kept.Settings)
-	// The id changes with what a question would follow, and so the choices start afresh.
-	l.add("choices", "switches-"+l.Follow(), "sources", l.Switches)
+	// A part with a new id is drawn afresh, without the reader's choices.
+	l.add("choices", "switches-"+l.Offer(), "sources", l.Switches)
 	l.add("choices", "effort-"+l.Follow(), "effort", l.Efforts)
 	l.bar()
 	if l.Brief == "" {
@@ -164,7 +164,7 @@ func (l *layout) frame(run *view.Run) {
 	if o := run.Outline; len(o.Lines) > 0 {
 		l.add("text", "plan", "plan", fields{
 			"Brief": run.Brief, "Revision": o.Revision, "Lines": o.Lines, "Shape": o.Shape,
-			"Editable": run.Reviewing(), "Sources": run.Ask.Sources, "Takes": l.Takes(o.Shape, run.Ask.Depth),
+			"Editable": run.Reviewing(), "CanAdd": pages.CanAddLine(run), "Sources": run.Ask.Sources, "Takes": l.Takes(o.Shape, run.Ask.Depth),
 		})
 	}
 	if !run.Waiting() && run.Planner.Active() {

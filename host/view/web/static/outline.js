@@ -2,6 +2,7 @@
 
 import { all, fit, isEnter, on, one } from "./dom.js";
 import { send } from "./host.js";
+import { revert } from "./morph.js";
 
 /** @typedef {{text: string, source: string}} Line */
 
@@ -35,9 +36,22 @@ const edit = (change, shape) => inTurn((outline) => {
 /** @param {Element} control */
 const rowOf = (control) => all("#outline .line").indexOf(control.closest(".line"));
 
-on("change", "#outline .line :is(textarea, select)", (field) => {
-  const [row, value] = [rowOf(field), field.value];
-  return edit((lines) => (lines[row][field.name] = value));
+/** @type {WeakMap<Element, string>} the line that typing began on, which another tab may since have moved or removed */
+const began = new WeakMap();
+on("beforeinput", "#outline .line textarea", (field) => field.value === field.defaultValue && began.set(field, field.value));
+
+on("change", "#outline .line textarea", async (field) => {
+  const [row, text, was] = [rowOf(field), field.value, began.get(field)];
+  await edit((lines) => {
+    const line = [lines[row], ...lines].find((line) => line?.text === was);
+    if (line) line.text = text;
+    else lines.push({ text, source: "" });
+  });
+  if (field.value === text) revert(field);
+});
+on("change", "#outline .line select", (select) => {
+  const [row, source] = [rowOf(select), select.value];
+  return edit((lines) => (lines[row].source = source));
 });
 on("change", "#new-line", (field) => {
   const text = field.value;
@@ -45,7 +59,7 @@ on("change", "#new-line", (field) => {
   return text.trim() && edit((lines) => lines.push({ text, source: "" }));
 });
 on("keydown", "#outline textarea", (field, event) => {
-  if (event.key === "Escape") field.value = field.defaultValue;
+  if (event.key === "Escape") revert(field);
   if (!isEnter(event)) return;
   event.preventDefault();
   field.blur();
@@ -62,7 +76,7 @@ on("click", "[data-move]", async (button) => {
   const to = from + Number(button.dataset.move);
   await edit((lines) => lines.splice(to, 0, ...lines.splice(from, 1)));
   const row = all("#outline .line")[to];
-  (one(`[data-move="${button.dataset.move}"]:enabled`, row) ?? one("textarea", row)).focus();
+  if (row) (one(`[data-move="${button.dataset.move}"]:enabled`, row) ?? one("textarea", row)).focus();
 });
 on("click", "[data-action=accept]", () => inTurn((outline) => send("accept", seen(outline))));
 

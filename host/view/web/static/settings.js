@@ -6,8 +6,9 @@ import { send } from "./host.js";
 on("click", "[data-settings]", (button) => {
   one("#settings").showModal();
   const group = document.getElementById(`settings-${button.dataset.settings}`);
-  group?.setAttribute("open", "");
-  group?.querySelector("input:not([type=checkbox]), select")?.focus();
+  if (!group) return;
+  group.setAttribute("open", "");
+  one("input:not([type=checkbox]), select", group)?.focus();
 });
 
 on("change", "#settings [name]", async (field) => {
