@@ -70,7 +70,7 @@ func Notes(r protocol.Record) []string {
 	if r.Models.Remote && !slices.ContainsFunc(r.Marks, func(m protocol.Mark) bool { return m.Kind == protocol.MarkModel }) {
 		notes = append(notes, "Written by "+writer(r.Models)+".")
 	}
-	if slices.ContainsFunc(r.Sentences, func(s protocol.Sentence) bool { return s.Check == protocol.Unchecked }) {
+	if slices.ContainsFunc(r.Sentences, func(s protocol.Sentence) bool { return s.Check == protocol.Unchecked && len(s.Citations) > 0 }) {
 		notes = append(notes, "A sentence marked as unchecked could not be compared with its source; read the passage that it cites.")
 	}
 	return notes
