@@ -229,7 +229,7 @@ func (c *passage) best() float64 {
 	return best
 }
 
-// withContext adds the sentence that s cannot be read without: the one before it, or the one that names its subject.
+// withContext adds the sentence that s cannot be read without: the one before it, the one that names its subject, or a table's header.
 func (s *sentence) withContext() []*sentence {
 	earlier := s.of.sentences[:s.index]
 	if len(earlier) == 0 {
@@ -237,6 +237,11 @@ func (s *sentence) withContext() []*sentence {
 	}
 	context := earlier[len(earlier)-1]
 	switch {
+	case strings.HasPrefix(s.In(s.of.Text), "|"):
+		header := slices.IndexFunc(s.of.sentences, func(o *sentence) bool { return text.IsRow(o.In(s.of.Text)) })
+		if context = s.of.sentences[header]; context == s {
+			return []*sentence{s}
+		}
 	case leansBack.MatchString(s.plain):
 	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
 		return []*sentence{s}
@@ -255,7 +260,7 @@ func runs(c *passage, chosen map[*sentence]bool) [][]*sentence {
 	for i, s := range c.sentences {
 		switch {
 		case !chosen[s]:
-		case i > 0 && chosen[c.sentences[i-1]]:
+		case i > 0 && chosen[c.sentences[i-1]] && !text.IsRow(s.In(c.Text)):
 			runs[len(runs)-1] = append(runs[len(runs)-1], s)
 		default:
 			runs = append(runs, []*sentence{s})

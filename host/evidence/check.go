@@ -3,6 +3,7 @@ package evidence
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,6 +51,8 @@ type source struct {
 	text      string
 	key       string
 	sentences [][]text.Word
+	rows      []text.Set // the stems of those that are rows of a table
+	prose     text.Set   // and of the rest
 	stems     text.Set
 	forms     text.Set
 	numbers   text.Set
@@ -57,15 +60,20 @@ type source struct {
 }
 
 func newSource(quotes, titles string) source {
-	src := source{text: quotes, stems: text.Set{}, forms: text.Set{}, numbers: text.Set{}}
+	src := source{text: quotes, stems: text.Set{}, forms: text.Set{}, numbers: text.Set{}, prose: text.Set{}}
 	var key strings.Builder
 	for _, s := range text.Sentences(quotes) {
 		plain := text.Plain(s.In(quotes))
 		words := text.Words(plain)
 		key.WriteString(text.Key(plain))
 		src.sentences = append(src.sentences, words)
+		stems := src.prose
+		if text.IsRow(s.In(quotes)) {
+			stems = text.Set{}
+			src.rows = append(src.rows, stems)
+		}
 		for _, w := range words {
-			src.numbers[w.Stem] = src.numbers[w.Stem] || w.Number
+			src.numbers[w.Stem], stems[w.Stem] = src.numbers[w.Stem] || w.Number, true
 		}
 	}
 	src.key = " " + key.String() + text.Key(titles)
@@ -81,7 +89,7 @@ func (src source) check(claim string) Verdict {
 	terms := text.Terms(claim)
 	overlap := src.stems.Share(terms)
 	numbers := src.missingNumbers(words)
-	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.negation(words))
+	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.otherRow(claim, words), src.negation(words))
 	if overlap < leastOverlap {
 		faults = append(faults, "too few of its words are in the evidence")
 	}
@@ -194,6 +202,25 @@ func (src source) swapped(claim string, words []text.Word) []string {
 	return faults
 }
 
+// otherRow finds a number that is taken from one row of a table when the claim is more about another.
+func (src source) otherRow(claim string, words []text.Word) []string {
+	subject := slices.DeleteFunc(text.Terms(claim), func(term string) bool { return src.numbers[term] })
+	for _, w := range words {
+		own, rival := -1.0, 0.0
+		for _, row := range src.rows {
+			if row[w.Stem] {
+				own = max(own, row.Share(subject))
+			} else if slices.ContainsFunc(slices.Collect(maps.Keys(row)), func(stem string) bool { return src.numbers[stem] }) {
+				rival = max(rival, row.Share(subject))
+			}
+		}
+		if w.Number && !src.prose[w.Stem] && own >= 0 && rival > own {
+			return []string{fmt.Sprintf("%s stands in another row of the table", w.In(claim))}
+		}
+	}
+	return nil
+}
+
 // sharedNeighbours counts the words that agree on both sides of two places, up to the first that differs.
 // framed means that each side agrees for a word at least, or is the sentence's edge in both.
 func sharedNeighbours(a []text.Word, i int, b []text.Word, j int) (shared int, framed bool) {
@@ -268,14 +295,24 @@ func negated(words []text.Word) []string {
 }
 
 var (
-	comparison = regexp.MustCompile(`(?i)\b(\pL+er|more|less)\s(?:\pL+\s){0,2}than\s+[^\d\s$€£]|\b(older|younger|earlier|larger|smaller|taller|longer)[.,]`)
+	comparison = regexp.MustCompile(`(?i)\b(\pL+er|more|less)\s(?:\pL+\s){0,2}than\s+[^\d\s$€£]|\b(older|younger|earlier|larger|smaller|taller|longer)[.,]|(?:^|\b(?:are|were|have|had) )(both)\b`)
 	reckoning  = regexp.MustCompile(`(?i)\b(total|together|combined|sum|difference|apart|than|later|earlier|older|younger|lasted|aged?)\b`)
 )
 
-// compares reports whether claim ranks things in words that the evidence does not use.
+// compares reports whether claim sets things side by side in a way that no sentence of the evidence does.
 func (src source) compares(claim string) bool {
 	m := comparison.FindStringSubmatch(claim)
-	return m != nil && !strings.Contains(src.key, " "+strings.ToLower(m[1]+m[2])+" ")
+	if m == nil {
+		return false
+	}
+	how, terms := strings.ToLower(m[1]+m[2]+m[3]), text.Terms(claim)
+	return !slices.ContainsFunc(src.sentences, func(sentence []text.Word) bool {
+		stems, says := text.Set{}, false
+		for _, w := range sentence {
+			stems[w.Stem], says = true, says || w.Form == how
+		}
+		return says && stems.Share(terms) >= leastOverlap
+	})
 }
 
 // underivable reports that n is neither the sum nor the difference of two numbers in the evidence.

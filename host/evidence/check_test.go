@@ -36,6 +36,20 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestCheckKeepsToOneRow(t *testing.T) {
+	for _, table := range []string{
+		"| Peak | Metres |\n|---|---|\n| Dom | 4,545 |\n| Eiger | 3,967 |",
+		"peak: Dom; metres: 4545\npeak: Eiger; metres: 3967",
+	} {
+		if v := Check("The Eiger is 3,967 metres.", table, ""); !v.Supported {
+			t.Errorf("its own row: %v", v.Faults)
+		}
+		if Check("The Eiger is 4,545 metres.", table, "").Supported {
+			t.Errorf("a number from another row of %q passed", table)
+		}
+	}
+}
+
 func TestCheckWithoutSpaces(t *testing.T) {
 	const evidence = "这座桥于1932年开通，全长五百米。电车不能上桥。"
 	for claim, want := range map[string]bool{
@@ -67,6 +81,7 @@ func TestCite(t *testing.T) {
 		{"a handle never shown is dropped", "The ferry closed in 1940 [E9].", "English", "The ferry closed in 1940. [1]", protocol.Checked},
 		{"an invented number gives the quotation", "The old ferry closed in 1950 [E2].", "English", "The old ferry closed in 1940. [1]", protocol.Quoted},
 		{"a sum is marked", "The ferry closed 8 years later than the bridge opened [E1][E2].", "English", "The ferry closed 8 years later than the bridge opened. [1][2] *(unchecked)*", protocol.Unchecked},
+		{"a comparison is marked", "The Harbour Bridge is older than the ferry [E1][E2].", "English", "The Harbour Bridge is older than the ferry. [1] *(unchecked)*", protocol.Unchecked},
 		{"a translation is marked", "Die Fähre wurde im Jahr 1940 stillgelegt [E2].", "German", "Die Fähre wurde im Jahr 1940 stillgelegt. [1] *(unchecked)*", protocol.Unchecked},
 		{"a translation's numbers are still checked", "Die Fähre wurde im Jahr 1950 stillgelegt [E2].", "German", "", ""},
 		{"an unrelated sentence is left out", "Bread rises because of yeast.", "English", "", ""},

@@ -28,7 +28,7 @@ type Pool struct {
 
 // A Batch is what one tool call returned.
 type Batch struct {
-	Step     int // the caller's number for the call
+	Step     int // the caller's number for the call, or -1
 	Source   string
 	Public   bool
 	Passages []sdk.Passage // best first
@@ -96,17 +96,21 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 func (p *Pool) narrow(batches []Batch, most int) []*passage {
 	seen := map[string]*passage{}
 	for _, c := range p.found {
-		seen[c.key] = nil
+		seen[c.key] = c
 	}
 	var fresh []*passage
 	for _, b := range batches {
 		for place, found := range b.Passages {
 			c := newPassage(found, b, place)
-			twin, known := seen[c.key]
-			switch {
+			switch twin := seen[c.key]; {
 			case twin != nil:
-				twin.place = min(twin.place, place)
-			case !known && c.key != " ":
+				if twin.batch.Step < 0 {
+					twin.batch.Step = b.Step
+				}
+				if twin.batch.Asked = twin.batch.Asked || b.Asked; twin.sentences == nil {
+					twin.place = min(twin.place, place)
+				}
+			case c.key != " ":
 				seen[c.key] = c
 				fresh = append(fresh, c)
 			}
@@ -128,15 +132,29 @@ func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float
 	if len(texts) == 0 {
 		return nil, nil
 	}
-	if p.Reranker.Knows(query) {
+	if query != "" && p.Reranker.Knows(query) {
 		return p.Reranker.Score(ctx, query, texts)
 	}
 	terms := text.Terms(query)
 	scores := make([]float64, len(texts))
 	for i, t := range texts {
+		if query == "" {
+			scores[i] = proseScore(t)
+			continue
+		}
 		scores[i] = p.Reranker.Floor() + T.CoverScale*(text.Stems(t).Share(terms)-T.LeastCover)
 	}
 	return scores, nil
+}
+
+// proseScore stands in where a document is asked about as a whole: its first full sentences are wanted, not its title page.
+func proseScore(t string) float64 {
+	words := text.Words(t)
+	function := len(slices.DeleteFunc(slices.Clone(words), func(w text.Word) bool { return !w.Function }))
+	if 5*function < len(words) || !strings.HasSuffix(t, ".") {
+		return -T.Gap
+	}
+	return 0
 }
 
 // OnTopic reports whether anything found is good enough to write from.

@@ -15,7 +15,7 @@ type Text struct {
 
 // Add appends a sentence that cites the given evidence, unless the text already says it.
 func (t *Text) Add(s protocol.Sentence, cites ...protocol.Evidence) bool {
-	if t.says(s.Text) {
+	if t.Says(s.Text) {
 		return false
 	}
 	s.Citations = t.Number(cites...)
@@ -101,8 +101,8 @@ func (t Text) Words() int {
 	return n
 }
 
-// says reports whether one sentence already holds nearly all of another: its words, and every number, name and negation.
-func (t Text) says(sentence string) bool {
+// Says reports whether one sentence already holds nearly all of another: its words, and every number, name and negation.
+func (t Text) Says(sentence string) bool {
 	const nearlyAll = 0.85
 	terms, facts := text.Terms(sentence), factsOf(sentence)
 	return slices.ContainsFunc(t.Sentences, func(s protocol.Sentence) bool {

@@ -58,7 +58,7 @@ func (q *inquiry) Admit(ctx context.Context, steps []*agent.Step) error {
 // scoredAgainst adds the brief's question once the inquiry exploits. Attached documents always explore.
 func (q *inquiry) scoredAgainst(query string, batches []evidence.Batch) []string {
 	attached := !slices.ContainsFunc(batches, func(b evidence.Batch) bool { return b.Source != documents })
-	if topic := q.topic(); topic != query && !attached && !q.policy().Explore(q.standing()) {
+	if topic := q.topic(); topic != query && topic != "" && !attached && !q.policy().Explore(q.standing()) {
 		return []string{query, topic}
 	}
 	return []string{query}

@@ -65,7 +65,14 @@ func (r *Run) probeSources(ctx context.Context) error {
 	q := r.newInquiry(protocol.Planner, protocol.Line{Text: r.Ask.Question}, nil)
 	r.probe, q.scouting = q, true
 	q.hostMoves = []func() []model.Call{q.opening, func() []model.Call {
-		if q.pool.OnTopic() {
+		if best := q.pool.Best(); len(best) > 0 && q.pool.Query == "" {
+			// A document's opening says what to look for in the rest of it.
+			var calls []model.Call
+			for _, t := range q.toolsFor(agent.Search, documents) {
+				calls = q.search(calls, t, keywords(best[0].Text))
+			}
+			return calls
+		} else if len(best) > 0 {
 			return q.readSnippets()
 		}
 		return q.readAttachments(q.readSnippets())

@@ -25,12 +25,18 @@ func (q *inquiry) opening() []model.Call {
 			}
 		}
 	}
+	if q.pool.Query == "" {
+		return q.readAttachments(calls)
+	}
 	return calls
 }
 
 // followLeads searches what the best passages name and what they leave open, and reads the hits that came only as snippets.
 // A line whose own source had nothing tries the others.
 func (q *inquiry) followLeads() []model.Call {
+	if q.pool.Query == "" {
+		return nil
+	}
 	calls := q.readSnippets()
 	if !q.pool.OnTopic() {
 		calls = q.readAttachments(calls)
@@ -94,7 +100,7 @@ func (q *inquiry) readSnippets() []model.Call {
 func (q *inquiry) readAttachments(calls []model.Call) []model.Call {
 	for _, t := range q.toolsFor(agent.Read, documents) {
 		for _, a := range q.Ask.Attachments {
-			if !a.IsImage() && aboutAttachment.MatchString(q.Ask.Question) {
+			if !a.IsImage() && (q.pool.Query == "" || aboutAttachment.MatchString(q.Ask.Question)) {
 				calls = q.call(calls, t, pageURI(a))
 			}
 		}

@@ -20,8 +20,8 @@ var (
 		`tell (?:me|us) (?:all |more |everything )?about|what (?:do we|is) known? about|summari[sz]e|describe|explain|research)\b:?\s*`)
 	// pointer refers to something said or attached before.
 	pointer = regexp.MustCompile(`(?i)\b(?:he|she|it|they|him|her|them|his|its|their|this|that|these|those|there|then)\b`)
-	// aboutAttachment asks about a document as a whole.
-	aboutAttachment = regexp.MustCompile(`(?i)\b(?:attach\w+|(?:this|the|these|my) (?:document|paper|file|pdf|report|book|article|text|slide|deck|scan)s?|this|summari[sz]e|summary)\b`)
+	// aboutAttachment speaks of an attachment, so its opening may answer where no search does.
+	aboutAttachment = regexp.MustCompile(`(?i)\b(?:attach\w+|(?:this|the|these|my) (?:document|paper|file|pdf|report|book|article|text|slide|deck|scan)s?)\b`)
 )
 
 // topicOf is a question without its addresses and its way of asking.
@@ -47,10 +47,19 @@ func subjectOf(question string) string {
 	return strings.Join(names[:min(len(names), 2)], " ")
 }
 
-// topic is what the brief is about. A follow-up that cannot stand alone borrows the subject of what came before.
+// generic is what a question says about a document without saying anything of its content.
+var generic = text.Stems(`document paper file pdf report book article text slide deck scan page link attachment attached read say tell
+	main key point idea finding argument topic content summary summarise summarize short briefly please`)
+
+// topic is what the brief is about: empty for a question on an attachment or an address as a whole.
+// A follow-up that cannot stand alone borrows the subject of what came before.
 func (r *Run) topic() string {
 	topic := topicOf(r.Ask.Question)
-	if len(r.Earlier) == 0 || len(text.Names(topic)) > 0 && !pointer.MatchString(topic) {
+	terms := text.Terms(topic)
+	if (len(r.Ask.Attachments) > 0 || address.MatchString(r.Ask.Question)) && (len(terms) == 0 || generic.Share(terms) == 1) {
+		return ""
+	}
+	if len(r.Earlier) == 0 || !pointer.MatchString(topic) && (len(terms) >= 3 || len(text.Names(topic)) > 0) {
 		return topic
 	}
 	for _, e := range slices.Backward(r.Earlier) {
@@ -58,10 +67,7 @@ func (r *Run) topic() string {
 			return withSubject(topic, subject)
 		}
 	}
-	if pointer.MatchString(topic) || len(text.Terms(topic)) < 3 {
-		return withSubject(topic, topicOf(r.Earlier[0].Question))
-	}
-	return topic
+	return withSubject(topic, topicOf(r.Earlier[0].Question))
 }
 
 // queryFor is what a line searches for: its own words, tied to the brief's subject.

@@ -57,6 +57,7 @@ func (r *Run) join(ctx context.Context, sections []Section) (evidence.Text, erro
 		}
 	} else {
 		whole, err = r.opening(settling, sections)
+		whole = withoutRepeats(whole, sections)
 	}
 	// The sections stand without an opening, so only a stop is worth losing them for.
 	if err != nil && !errors.Is(err, model.ErrNoRoom) && settling.Err() == nil {
@@ -68,9 +69,20 @@ func (r *Run) join(ctx context.Context, sections []Section) (evidence.Text, erro
 	return whole, context.Cause(ctx)
 }
 
+// withoutRepeats takes out of the opening what a section says, so that the section stays whole.
+// The first sentence is the answer and stays; if it repeats a section, that gives it up.
+func withoutRepeats(opening evidence.Text, sections []Section) (kept evidence.Text) {
+	for i, s := range opening.Sentences {
+		if i == 0 || !slices.ContainsFunc(sections, func(section Section) bool { return section.Text.Says(s.Text) }) {
+			kept.Add(s, opening.Cited(s)...)
+		}
+	}
+	return kept
+}
+
 // reserveOpening sets aside the probes' best sentences before any line can take them, so that the opening repeats no section.
 func (r *Run) reserveOpening(ctx context.Context) error {
-	_, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 2, Count: r.Model.Count})
+	_, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 1, Count: r.Model.Count})
 	return err
 }
 

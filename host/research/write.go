@@ -3,6 +3,7 @@ package research
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,12 +102,15 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 		return t, false, err
 	}
 	for attempt := range 2 {
-		written, err := r.attempt(ctx, branch, d, attempt)
+		written, err := r.attempt(ctx, branch, d, attempt, language)
 		if err != nil {
 			return t, false, err
 		}
 		if text.Key(written) == "nothing " && !r.Model.Info().Small {
 			return evidence.Text{}, true, nil
+		}
+		if r.restates(written, d) {
+			continue
 		}
 		checked, faults := evidence.Cite(written, d.items, language)
 		stands := len(checked.Sentences) > 0 && (len(faults) == 0 || slices.ContainsFunc(checked.Sentences, inOwnWords))
@@ -120,10 +124,23 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	return t, false, nil
 }
 
+// openQuestion asks for something that it does not name itself, unlike "Is it…?" or "A or B?".
+var openQuestion = regexp.MustCompile(`(?i)\b(what|which|who|whom|whose|when|where|why|how)\b`)
+
+// restates reports that a draft only says the question again, which would pass the check and answer nothing.
+func (r *Run) restates(written string, d drafting) bool {
+	asked := cmp.Or(d.data.Line, r.Ask.Question)
+	wantsMore := d.data.Line != "" || openQuestion.MatchString(asked) && !strings.Contains(asked, " or ")
+	return wantsMore && text.Stems(asked, r.topic(), shortAnswer).Share(text.Terms(evidence.WithoutHandles(written))) == 1
+}
+
+// shortAnswer opens a small model's second attempt at a question. It can often give the bare answer where it failed at a sentence.
+const shortAnswer = "The answer is"
+
 func inOwnWords(s protocol.Sentence) bool { return s.Check != protocol.Quoted }
 
 // attempt writes on a fork, so that a second attempt does not see the first.
-func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, attempt int) (string, error) {
+func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, attempt int, language string) (string, error) {
 	fork, err := branch.Fork(ctx)
 	if err != nil {
 		return "", err
@@ -131,10 +148,14 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 	defer fork.Prune()
 	req := r.request(d.line, d.tokens)
 	req.Seed += uint64(attempt)
-	if attempt > 0 {
-		req.Temperature = 0.5
-	}
 	oneSentence := r.Model.Info().Small && !d.whole
+	switch {
+	case attempt == 0:
+	case oneSentence && d.data.Line == "" && language == "English" && openQuestion.MatchString(r.Ask.Question):
+		req.Prefix = shortAnswer
+	default:
+		req.Temperature = 0.7
+	}
 	req.Until = func(written string) bool { return finished(written, oneSentence) }
 	r.Emit(protocol.Wrote{Line: d.line, Restart: true})
 	reply, err := fork.Generate(ctx, req)

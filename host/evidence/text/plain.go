@@ -22,8 +22,8 @@ func Plain(quote string) string {
 			quote = stranded.ReplaceAllString(bare, "$1$2")
 		}
 	}
-	if row, ok := strings.CutPrefix(quote, "|"); ok && !strings.Contains(row, "\n") {
-		quote = strings.ReplaceAll(strings.Trim(row, "| "), " | ", " · ")
+	if cells, ok := strings.CutPrefix(quote, "|"); ok && !strings.Contains(cells, "\n") {
+		quote = strings.ReplaceAll(strings.Trim(cells, "| "), " | ", " · ")
 	}
 	return strings.Join(strings.Fields(quote), " ")
 }

@@ -14,7 +14,9 @@ const longestSentence = 600
 
 var (
 	// blockStart opens a line that is not the wrapped rest of the line before.
-	blockStart = regexp.MustCompile("^\\s*(?:[-*+•>]\\s+|\\d{1,3}[.)]\\s+|#{1,6}\\s+|\\||```|~~~)")
+	blockStart = regexp.MustCompile("^\\s*(?:[-*+•>]\\s+|\\d{1,3}[.)]\\s+|#{1,6}\\s+|```|~~~)")
+	// row is a table's, with bars or as "name: value; name: value".
+	row = regexp.MustCompile(`^\s*\||^[^:;.]{1,40}: [^;]*; [^:;.]{1,40}: `)
 	// rule is a line with nothing to read: a fence, a table's divider or a break.
 	rule = regexp.MustCompile("^\\s*(?:(?:```|~~~).*|[-=|:*_\\s]*)$")
 	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.
@@ -42,7 +44,7 @@ func Sentences(text string) []Span {
 			flush(end)
 		case strings.Contains(marker, "#"):
 			flush(end)
-		case strings.Contains(marker, "|"):
+		case IsRow(line):
 			flush(end)
 			spans = appendTrimmed(spans, text, Span{at, end})
 		case marker != "":
@@ -53,6 +55,9 @@ func Sentences(text string) []Span {
 	flush(at)
 	return spans
 }
+
+// IsRow reports whether a line is a row of a table, whose cells belong together and to no other row.
+func IsRow(line string) bool { return row.MatchString(line) }
 
 func appendSentences(spans []Span, text string, block Span) []Span {
 	unwrapped := strings.NewReplacer("\n", " ", "\r", " ").Replace(block.In(text))
