@@ -242,3 +242,19 @@ func TestDamagedIndexIsRebuilt(t *testing.T) {
 		}
 	}
 }
+
+func TestStoppedIndexingLosesNothing(t *testing.T) {
+	p := open(t, files{"a.md": "otter", "b.txt": "otter" + strings.Repeat(" ", 3<<20), "c.pdf": "otter", "d.md": "otter"})
+	p.age()
+	ctx, stop := context.WithCancel(t.Context())
+	extract := p.Services.Extract
+	p.Services.Extract = func(context.Context, sdk.File) (sdk.Document, error) {
+		stop()
+		return sdk.Document{}, ctx.Err()
+	}
+	if _, err := p.CallContext(ctx, "refresh", "{}"); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	p.Services.Extract = extract
+	p.finds("otter", "a", "b", "c", "d")
+}

@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/fieldnote-go/fieldnote/plugins/internal/bm25"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -56,25 +54,29 @@ func (f *folder) refresh(ctx context.Context) (status sdk.Status, err error) {
 	}
 	defer root.Close()
 
-	w := walk{root: root, known: f.store.entries(ctx)}
-	if err := w.folder(ctx, item{name: ".", key: keyOf("."), kind: briefKind}, nil); err != nil {
+	w, err := list(ctx, root, f.store.entries(ctx))
+	if err != nil {
 		return status, fmt.Errorf("read the corpus folder %s: %w", f.path, cause(err))
 	}
 	if changed, gone := f.compare(w.items, w.known); len(changed)+len(gone) > 0 {
-		err := f.store.update(ctx, func(ix *writer) error {
+		err := f.store.update(ctx, func(ix *writer) (err error) {
+			// Again, now under the lock: an older list would undo what another host has just indexed.
+			if w, err = list(ctx, root, ix.entries); err != nil {
+				return err
+			}
 			changed, err := f.dropStale(ix, w.items)
-			total.Store(int64(len(changed)))
-			if err == nil {
-				err = f.index(ctx, ix, root, changed, &done)
+			if err != nil {
+				return err
 			}
 			w.known = ix.entries
-			return err
+			total.Store(int64(len(changed)))
+			return f.index(ctx, ix, root, changed, &done)
 		})
 		if err != nil {
 			return status, fmt.Errorf("index %s in %s: %w", f.path, f.store.path, cause(err))
 		}
 	}
-	return f.describe(&w)
+	return f.describe(w)
 }
 
 // compare returns the items to read, and the keys of entries that have no item.
@@ -92,7 +94,7 @@ func (f *folder) compare(items []item, entries map[string]entry) (changed []item
 	return changed, slices.Collect(maps.Keys(left))
 }
 
-// dropStale compares again, as another host may have written since, and returns the items to read.
+// dropStale deletes what has left the folder, and returns the items to read.
 func (f *folder) dropStale(ix *writer, items []item) ([]item, error) {
 	changed, gone := f.compare(items, ix.entries)
 	// bleve only marks a passage as deleted. A brief must leave the disk, so the index starts over.
@@ -107,40 +109,24 @@ func (f *folder) dropStale(ix *writer, items []item) ([]item, error) {
 	return changed, nil
 }
 
-// index reads items on several cores and adds them in order, so that equal scores rank the same in every build.
+// index adds items in order, so that equal scores rank the same in every build.
 func (f *folder) index(ctx context.Context, ix *writer, root *os.Root, items []item, done *atomic.Int64) error {
-	ctx, stop := context.WithCancel(ctx)
-	var readers sync.WaitGroup
-	defer readers.Wait()
-	defer stop()
-	lanes := make([]chan analysed, min(runtime.GOMAXPROCS(0), 4))
-	for lane := range lanes {
-		lanes[lane] = make(chan analysed, 4)
-		readers.Go(func() {
-			var analyzer bm25.Analyzer
-			for i := lane; i < len(items) && ctx.Err() == nil; i += len(lanes) {
-				select {
-				case lanes[lane] <- analyse(ctx, &analyzer, root, items[i]):
-				case <-ctx.Done():
-				}
+	const large = 2 << 20 // such a file is read alone, so that memory holds only one
+	for len(items) > 0 {
+		n := slices.IndexFunc(items, func(it item) bool { return it.size > large })
+		if n < 0 {
+			n = len(items)
+		}
+		n = max(n, 1)
+		for it, a := range analyseAll(ctx, root, items[:n]) {
+			if err := f.add(ix, it, a); err != nil {
+				return err
 			}
-		})
+			done.Add(1)
+		}
+		items = items[n:]
 	}
-	for i, it := range items {
-		var a analysed
-		select {
-		case a = <-lanes[i%len(lanes)]:
-		case <-ctx.Done():
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := f.add(ix, it, a); err != nil {
-			return err
-		}
-		done.Add(1)
-	}
-	return nil
+	return ctx.Err()
 }
 
 func (f *folder) add(ix *writer, it item, a analysed) error {
@@ -154,26 +140,6 @@ func (f *folder) add(ix *writer, it item, a analysed) error {
 	}
 	f.failures[it.key] = failure{it.stamp, skipped(it.name, a.err)}
 	return nil
-}
-
-// analysed is an item made ready for the index.
-type analysed struct {
-	contents
-	language string
-	terms    [][]string // of each passage
-	err      error
-}
-
-func analyse(ctx context.Context, analyzer *bm25.Analyzer, root *os.Root, it item) (a analysed) {
-	a.contents, a.err = readItem(ctx, root, it)
-	a.language = bm25.Language(a.passages)
-	for i, p := range a.passages {
-		if a.context != nil {
-			p.Text += "\n" + a.context[i]
-		}
-		a.terms = append(a.terms, analyzer.Terms(a.language, p, i == 0 || p.URI != a.passages[i-1].URI))
-	}
-	return a
 }
 
 // keepSaying reports progress each second until it is stopped.

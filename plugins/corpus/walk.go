@@ -21,6 +21,7 @@ type item struct {
 	key   string
 	kind  kind
 	stamp stamp
+	size  int64
 }
 
 // A stamp changes when its item does. Records are renamed into place, which stamps their folder.
@@ -50,6 +51,11 @@ type walk struct {
 	known map[string]entry
 	items []item
 	notes []string
+}
+
+func list(ctx context.Context, root *os.Root, known map[string]entry) (*walk, error) {
+	w := &walk{root: root, known: known}
+	return w, w.folder(ctx, item{name: ".", key: keyOf("."), kind: briefKind}, nil)
 }
 
 func (w *walk) folder(ctx context.Context, dir item, rules []ignoreRule) error {
@@ -100,7 +106,7 @@ func (w *walk) child(ctx context.Context, name string, child fs.DirEntry, rules 
 	if err != nil {
 		return err
 	}
-	it := item{name: name, key: keyOf(name), kind: kindOf(name), stamp: stampOf(info)}
+	it := item{name: name, key: keyOf(name), kind: kindOf(name), stamp: stampOf(info), size: info.Size()}
 	switch {
 	case child.IsDir(): // not a link to one: its files are found under their own names
 		it.kind = briefKind // if it turns out to be one
