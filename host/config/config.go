@@ -88,14 +88,16 @@ func (c *Config) apply(in inputs) error {
 }
 
 // DeclareAbilities gives each ability's settings, by the ability's name, and checks the keys under abilities
-// against them. It replaces what an earlier call declared.
+// against them. It replaces what an earlier call declared. Nil settings are unknown, and their keys go unchecked.
 func (c *Config) DeclareAbilities(abilities map[string][]sdk.Setting) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	in := c.now.Load().inputs
 	in.abilities = map[string][]Setting{}
 	for name, settings := range abilities {
-		in.abilities[name] = nil
+		if in.abilities[name] = nil; settings != nil {
+			in.abilities[name] = []Setting{}
+		}
 		for _, s := range settings {
 			in.abilities[name] = append(in.abilities[name], fromAbility(name, s))
 		}

@@ -254,6 +254,15 @@ func TestASaveApprovesItselfAndNothingElse(t *testing.T) {
 	equal(t, pending, []approval.Item{{Kind: "setting", Name: "abilities.web.searxng", Value: "http://127.0.0.1:1"}})
 }
 
+func TestKeysOfARevokedOrRemovedAbilityBlockNothing(t *testing.T) {
+	c, err := config.Load(config.Options{Project: project(t, "harness.yml", "abilities: {revoked: {a: 1}}", "harness.json", `{"abilities": {"removed": {"a": 1}}}`)})
+	must(t, err)
+	must(t, c.DeclareAbilities(map[string][]sdk.Setting{"revoked": nil}))
+	if c.DeclareAbilities(map[string][]sdk.Setting{"revoked": {}}) == nil {
+		t.Error("an ability without settings takes a key")
+	}
+}
+
 func TestAnEmbedderDeclaresKeys(t *testing.T) {
 	own := []config.Setting{{Key: "shop.limit", Type: config.Int, Default: 3}, {Key: "shop.tags", Type: config.List, Default: []string{"a"}}}
 	c, err := try(config.Options{Project: project(t, "harness.yml", "shop: {limit: 5}"), Settings: own})

@@ -174,13 +174,20 @@ func declaresAgent(tree map[string]any) bool {
 	return slices.ContainsFunc([]string{"tools", "hooks", "tools_policy", "delegation"}, func(key string) bool { return tree[key] != nil })
 }
 
-// waits reports whether a key is an ability's and cannot be checked: the abilities are not declared yet, or it was
-// saved for one that has since been removed.
+// waits reports whether a key is an ability's, and cannot be checked.
 func (s *state) waits(key string, from Layer) bool {
 	rest, ok := strings.CutPrefix(key, abilitiesPrefix)
 	name, _, inside := strings.Cut(rest, ".")
-	_, installed := s.abilities[name]
-	return ok && (s.abilities == nil && (inside || s.firstUnder(key) == "") || s.abilities != nil && from == FromSaved && !installed && inside)
+	settings, installed := s.abilities[name]
+	switch {
+	case !ok:
+		return false
+	case s.abilities == nil: // not declared yet
+		return inside || s.firstUnder(key) == ""
+	case installed: // but its package may have failed its checks
+		return settings == nil
+	}
+	return inside && from == FromSaved // for an ability that has since been removed
 }
 
 func (s *state) takeEnv() error {

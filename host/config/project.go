@@ -45,10 +45,10 @@ func locate(dir string) (string, error) {
 }
 
 func named(dir string) (string, error) {
-	switch base := strings.ToLower(filepath.Base(dir)); {
-	case base == "harness.md" || base == "harness.yaml":
+	switch strings.ToLower(filepath.Base(dir)) {
+	case "harness.md", "harness.yaml":
 		return "", agentFile(dir)
-	case base == ProjectFile:
+	case ProjectFile:
 		dir = filepath.Dir(dir)
 	}
 	return filepath.Abs(expandHome(dir))
