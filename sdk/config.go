@@ -132,6 +132,8 @@ func (s Setting) validate() error {
 		return fmt.Errorf("setting %s has the unknown type %q", s.Key, s.Type)
 	case (s.Folder || s.Secret || s.Env != "") && s.Type != "string":
 		return fmt.Errorf("setting %s must be a string", s.Key)
+	case s.Secret && s.Default != nil:
+		return fmt.Errorf("setting %s is a secret, and its default would be published; remove it", s.Key)
 	case s.Folder && (s.Default != nil || s.Env != ""):
 		return fmt.Errorf("setting %s names a folder, which only the user may choose; remove its default", s.Key)
 	}

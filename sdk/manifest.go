@@ -82,10 +82,10 @@ func (m Manifest) Validate() error {
 		if err := s.validate(); err != nil {
 			return fmt.Errorf("%s: %w", m.Name, err)
 		}
-		descriptions += s.Description
+		descriptions += fmt.Sprint(s.Description, s.Enum, s.Default)
 	}
 	if strings.ContainsFunc(descriptions, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
-		return fmt.Errorf("%s has a control character in a description; write one plain line", m.Name)
+		return fmt.Errorf("%s has a control character in a description or a default; write one plain line", m.Name)
 	}
 	return nil
 }

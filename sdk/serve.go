@@ -43,7 +43,7 @@ func serve(a *Ability) error {
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: wire.Handshake(),
 		Plugins:         plugin.PluginSet{wire.PluginName: wire.Plugin{Register: s.register}},
-		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return wire.NewServer(options...) },
+		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return wire.NewServer(wire.MaxRequest, options...) },
 		Logger:          s.log,
 	})
 	if a.Close != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -59,7 +60,7 @@ type Picture struct {
 // In is a struct. Its schema is derived from the fields: `json` names one, `describe` explains it, `enum:"a,b"` limits
 // a string, and a field is required unless it is omitempty or omitzero. Input is validated before fn runs.
 //
-// Out may be a [Result], a [Passage] or a slice of them, a [Picture], or a string. Anything else is sent as JSON text.
+// Out may be a [Result], a [Passage], a [Picture], a slice of either, or a string. Anything else is sent as JSON text.
 // An error becomes a result that the agent can read.
 func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
 	t := Tool{Name: name, Description: description}
@@ -132,7 +133,16 @@ func decode[In any](t Tool, arguments json.RawMessage) (in In, err error) {
 }
 
 func resultOf(out any) (Result, error) {
+	if v := reflect.ValueOf(out); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return Result{}, nil
+	}
 	switch out := out.(type) {
+	case *Result:
+		return *out, nil
+	case *Passage:
+		return resultOf(*out)
+	case []Picture:
+		return Result{Pictures: out}, nil
 	case Result:
 		return out, nil
 	case []Passage:
@@ -144,8 +154,11 @@ func resultOf(out any) (Result, error) {
 	case string:
 		return Result{Text: out}, nil
 	}
-	text, err := json.Marshal(out)
-	return Result{Text: string(text)}, err
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // a model reads it
+	err := encoder.Encode(out)
+	return Result{Text: strings.TrimSpace(text.String())}, err
 }
 
 func (t Tool) validate() error {

@@ -128,7 +128,8 @@ func (s *Supervisor) info(p program) Info {
 }
 
 // Settings gives each ability's settings by its short name, for the host's table of them.
-// They are nil, not empty, for a package that fails its checks. A built-in ability's keys outlast its replacement.
+// They are nil, not empty, for a package that fails its checks. A replacement cannot drop a built-in ability's keys or
+// declare them differently: the host reads some itself, and a secret must stay one.
 func (s *Supervisor) Settings() (map[string][]sdk.Setting, error) {
 	programs, err := s.programs()
 	settings := map[string][]sdk.Setting{}
@@ -140,9 +141,8 @@ func (s *Supervisor) Settings() (map[string][]sdk.Setting, error) {
 	builtins, _ := s.builtins()
 	for _, p := range builtins {
 		for _, setting := range p.Manifest.Settings {
-			if !slices.ContainsFunc(settings[p.Name], func(s sdk.Setting) bool { return s.Key == setting.Key }) {
-				settings[p.Name] = append(settings[p.Name], setting)
-			}
+			others := slices.DeleteFunc(settings[p.Name], func(s sdk.Setting) bool { return s.Key == setting.Key })
+			settings[p.Name] = append(others, setting)
 		}
 	}
 	return settings, err

@@ -126,6 +126,9 @@ func TestPromise10MediaBelongToOneBrief(t *testing.T) {
 			t.Errorf("another brief showed %s: %+v", digest, result)
 		}
 	}
+	mine.put.Store(maxPut)
+	_, err := do(t.Context(), mine, "media.put", "x")
+	wantError(t, err, "may put 1024 MiB")
 }
 
 func TestPromise12OnlyTheHostCanCall(t *testing.T) {

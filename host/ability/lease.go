@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fieldnote-go/fieldnote/host/agent"
 	pb "github.com/fieldnote-go/fieldnote/proto/fieldnote/ability/v1"
@@ -38,6 +39,7 @@ type Lease struct {
 	life  context.Context
 	end   context.CancelFunc
 	once  sync.Once
+	put   atomic.Int64 // bytes of media
 
 	mu    sync.Mutex
 	media map[string]bool // the digests that it may read and show

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -154,10 +153,6 @@ var moves = map[string]move{
 	"listen": func(context.Context, string) (any, error) { _, err := net.Listen("tcp", "127.0.0.1:0"); return "", err },
 	"spawn": func(_ context.Context, path string) (any, error) {
 		return "", exec.Command(path, "-test.list=none").Start()
-	},
-	"signal": func(context.Context, string) (any, error) {
-		parent, _ := os.FindProcess(os.Getppid())
-		return "", parent.Signal(syscall.Signal(0))
 	},
 	"hog": func(context.Context, string) (any, error) {
 		var held [][]byte

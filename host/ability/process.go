@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,12 +18,14 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	pb "github.com/fieldnote-go/fieldnote/proto/fieldnote/ability/v1"
 	"github.com/fieldnote-go/fieldnote/proto/wire"
+	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 // A process is one run of an ability.
@@ -113,11 +116,15 @@ const hostServiceID = 1
 
 func (p *process) serveHost(broker *plugin.GRPCBroker, conn *grpc.ClientConn) {
 	p.conn, p.client = conn, pb.NewAbilityServiceClient(conn)
+	limit, granted := wire.MaxRequest, p.slot.program.Manifest.Permissions
+	if slices.Contains(granted, sdk.MayPutMedia) || slices.Contains(granted, sdk.MayOCR) {
+		limit = wire.MaxImage
+	}
 	listening := make(chan struct{}, 2)
 	go func() {
 		broker.AcceptAndServe(hostServiceID, func(options []grpc.ServerOption) *grpc.Server {
-			server := wire.NewServer(append(options, grpc.MaxConcurrentStreams(4*seats))...)
-			pb.RegisterHostServiceServer(server, &services{process: p})
+			server := wire.NewServer(limit, append(options, grpc.MaxConcurrentStreams(2*seats))...)
+			pb.RegisterHostServiceServer(server, &services{process: p, files: semaphore.NewWeighted(wire.MaxFile)})
 			listening <- struct{}{}
 			return server
 		})

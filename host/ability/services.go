@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/fieldnote-go/fieldnote/host/agent"
 	pb "github.com/fieldnote-go/fieldnote/proto/fieldnote/ability/v1"
 	"github.com/fieldnote-go/fieldnote/proto/wire"
@@ -21,6 +23,7 @@ import (
 type services struct {
 	pb.UnimplementedHostServiceServer
 	process *process
+	files   *semaphore.Weighted // the bytes that the host holds for extraction
 }
 
 func (s *services) call(id uint64) (*call, error) {
@@ -49,11 +52,10 @@ func (s *services) serve(request context.Context, id uint64, p sdk.Permission, w
 	return work(ctx, c, slot.Services)
 }
 
-// send counts the time that the ability takes to accept a piece as its own silence.
-func send[T any](c *call, send func(T) error, piece T) error {
+// awaiting counts the time until its result is called as the ability's own silence, since the host is waiting on it.
+func (c *call) awaiting() (done func()) {
 	c.watch.heard(time.Time{}, -1)
-	defer c.watch.heard(time.Time{}, 1)
-	return send(piece)
+	return func() { c.watch.heard(time.Time{}, 1) }
 }
 
 func (s *services) Notify(_ context.Context, req *pb.NotifyRequest) (*pb.NotifyResponse, error) {
@@ -97,9 +99,18 @@ func (s *services) Recognize(ctx context.Context, req *pb.RecognizeRequest) (*pb
 	})
 }
 
+// What one lease may put, in bytes. A tiny medium still costs the store a file.
+const (
+	maxPut      = 1 << 30
+	smallestPut = 256 << 10
+)
+
 func (s *services) PutMedia(ctx context.Context, req *pb.PutMediaRequest) (*pb.PutMediaResponse, error) {
 	resp := &pb.PutMediaResponse{}
 	return resp, s.serve(ctx, req.GetCall(), sdk.MayPutMedia, func(ctx context.Context, c *call, host sdk.Services) (err error) {
+		if c.lease.put.Add(int64(max(len(req.GetData()), smallestPut))) > maxPut {
+			return fmt.Errorf("%w: an ability may put %d MiB of media for one brief", sdk.ErrDenied, maxPut>>20)
+		}
 		if resp.Digest, err = host.PutMedia(ctx, req.GetData()); err == nil {
 			c.lease.hold(resp.GetDigest())
 		}
@@ -116,10 +127,11 @@ func (s *services) ReadMedia(req *pb.ReadMediaRequest, stream pb.HostService_Rea
 		if err != nil {
 			return err
 		}
+		defer c.awaiting()()
 		err = stream.Send(&pb.ReadMediaResponse{Size: int64(len(data))})
 		for piece := range slices.Chunk(data, wire.Piece) {
 			if err == nil {
-				err = send(c, stream.Send, &pb.ReadMediaResponse{Data: piece})
+				err = stream.Send(&pb.ReadMediaResponse{Data: piece})
 			}
 		}
 		return err
@@ -131,12 +143,18 @@ func (s *services) Extract(stream pb.HostService_ExtractServer) error {
 	if err != nil {
 		return err
 	}
-	return s.serve(stream.Context(), head.GetScope().GetCall(), sdk.MayExtract, func(ctx context.Context, _ *call, host sdk.Services) error {
+	return s.serve(stream.Context(), head.GetScope().GetCall(), sdk.MayExtract, func(ctx context.Context, c *call, host sdk.Services) error {
 		if s.process.slot.key.extractor {
 			return fmt.Errorf("%w: the extract service cannot call itself", sdk.ErrDenied)
 		}
+		size := max(0, min(head.GetSize(), wire.MaxFile))
+		if err := s.files.Acquire(ctx, size); err != nil {
+			return err
+		}
+		defer s.files.Release(size)
+		received := c.awaiting()
 		file, err := wire.ReceiveFile(head, stream.Recv)
-		if err != nil {
+		if received(); err != nil {
 			return err
 		}
 		document, err := host.Extract(ctx, file)
@@ -185,8 +203,9 @@ type bodyWriter struct {
 }
 
 func (w bodyWriter) Write(p []byte) (int, error) {
+	defer w.call.awaiting()()
 	for piece := range slices.Chunk(p, wire.Piece) {
-		if err := send(w.call, w.stream.Send, &pb.FetchResponse{Data: bytes.Clone(piece)}); err != nil {
+		if err := w.stream.Send(&pb.FetchResponse{Data: bytes.Clone(piece)}); err != nil {
 			return 0, err
 		}
 	}

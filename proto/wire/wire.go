@@ -28,7 +28,8 @@ const (
 const (
 	Piece       = 1 << 20
 	MaxResult   = 16 << 20
-	MaxRequest  = 64 << 20
+	MaxRequest  = 8 << 20
+	MaxImage    = 64 << 20
 	MaxDocument = 128 << 20
 	MaxFile     = 512 << 20
 )
@@ -118,7 +119,8 @@ func Decode(err error) error {
 }
 
 // NewServer makes a server whose handlers return ordinary errors, and whose panics cost one request.
-func NewServer(options ...grpc.ServerOption) *grpc.Server {
+// It accepts messages of up to limit bytes.
+func NewServer(limit int, options ...grpc.ServerOption) *grpc.Server {
 	unary := func(ctx context.Context, req any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (resp any, err error) {
 		defer finish(&err)
 		return handle(ctx, req)
@@ -127,7 +129,7 @@ func NewServer(options ...grpc.ServerOption) *grpc.Server {
 		defer finish(&err)
 		return handle(server, stream)
 	}
-	return grpc.NewServer(append(options, grpc.UnaryInterceptor(unary), grpc.StreamInterceptor(streaming), grpc.MaxRecvMsgSize(MaxRequest))...)
+	return grpc.NewServer(append(options, grpc.UnaryInterceptor(unary), grpc.StreamInterceptor(streaming), grpc.MaxRecvMsgSize(limit))...)
 }
 
 func finish(err *error) {
