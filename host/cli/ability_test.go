@@ -10,8 +10,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
+func TestAbilityScripts(t *testing.T) { runAbilityScripts(t, "ability") }
+
 // These scripts build abilities, so unlike the others they are given Go's caches.
-func TestAbilityScripts(t *testing.T) {
+func runAbilityScripts(t *testing.T, dir string) {
 	out, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "CGO_ENABLED").Output()
 	var goEnv map[string]string
 	if err != nil || json.Unmarshal(out, &goEnv) != nil {
@@ -20,7 +22,7 @@ func TestAbilityScripts(t *testing.T) {
 	// Building as this test was built reuses its compiled packages, and needs no network.
 	goEnv["GOFLAGS"], goEnv["GOPROXY"] = "-trimpath=false -buildvcs=false", "off"
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "ability"),
+		Dir: filepath.Join("testdata", dir),
 		Setup: func(env *testscript.Env) error {
 			for name, value := range goEnv {
 				env.Setenv(name, value)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host"
+	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
@@ -23,11 +24,22 @@ func (a *app) open(ctx context.Context, o host.Options) (*host.Host, error) {
 	if err := a.approve(ctx, settings); err != nil {
 		return nil, err
 	}
+	a.warnOfBrokenPackages(store.Project(settings.Dir()))
 	o.Project, o.Profile, o.Hub = a.project, a.profile, new(view.Hub)
 	o.Model, o.Reranker = a.model, a.reranker
 	o.Log = hclog.New(&hclog.LoggerOptions{Output: a.stderr, Level: logLevel()})
 	defer a.showProgress(o.Hub)()
 	return host.Open(ctx, o)
+}
+
+// warnOfBrokenPackages keeps a revoked or altered ability from going missing without a word.
+func (a *app) warnOfBrokenPackages(project store.Project) {
+	pins, _ := project.Pins() // reading the settings has reported a broken lock file
+	for _, pin := range pins {
+		if _, err := project.Package(pin); err != nil {
+			fmt.Fprintf(a.stderr, "%s is switched off: %v\n", pin.Name, err)
+		}
+	}
 }
 
 func logLevel() hclog.Level {

@@ -90,6 +90,8 @@ func open(roots trust.Roots, envelope []byte) (*Package, error) {
 	payload, signers, err := roots.Verify(statementType, envelope)
 	if errors.Is(err, trust.ErrUntrusted) {
 		return nil, fmt.Errorf("%w, or it has been altered; if you trust its publisher, run `fieldnote trust add PUBLISHER KEY.pub`", err)
+	} else if errors.Is(err, trust.ErrRevoked) {
+		return nil, fmt.Errorf("%w; get a package signed with a new key, or remove the ability", err)
 	} else if err != nil {
 		return nil, err
 	}
