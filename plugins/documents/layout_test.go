@@ -60,7 +60,17 @@ func TestRunningHeadsGoAndTheBodyStays(t *testing.T) {
 		})
 		want = append(want, fmt.Sprint("This line opens every page. So it goes.\n\nHuts counted: ", 100+7*i))
 	}
+	want[0] = "Survey of the Alps: Snow\n\n41\n\n" + want[0] + "\n\nPrinted for the Alpine Club"
 	wantText(t, "a.pdf", pdfOf(t, pages...), strings.Join(want, "\f"))
+}
+
+func TestATablesRepeatedHeaderIsNoRunningHead(t *testing.T) {
+	page := func(p paper) {
+		p.lines(72, 30, "Peak", "Dom", "Eiger")
+		p.lines(200, 30, "Height", "4545", "3967")
+	}
+	const table = "| Peak | Height |\n| Dom | 4545 |\n| Eiger | 3967 |"
+	wantText(t, "a.pdf", pdfOf(t, page, page, page), table+"\f"+table+"\f"+table)
 }
 
 func TestTablesKeepTheirRows(t *testing.T) {

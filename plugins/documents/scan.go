@@ -50,6 +50,7 @@ func readScans(ctx context.Context, doc *mupdf.Document, name string, scans []sc
 	var group errgroup.Group
 	group.SetLimit(min(4, runtime.NumCPU()))
 	var unavailable atomic.Pointer[error]
+	var done atomic.Int32
 	for i := range scans {
 		s := &scans[i]
 		if ctx.Err() != nil {
@@ -66,9 +67,10 @@ func readScans(ctx context.Context, doc *mupdf.Document, name string, scans []sc
 		}
 		grey := greymap(img)
 		group.Go(func() error {
-			sdk.Progress(ctx, fmt.Sprintf("Reading %s with Tesseract: page %d of %d", name, s.number, doc.Pages))
 			if s.text, s.err = recognise(ctx, grey); errors.Is(s.err, sdk.ErrUnavailable) {
 				unavailable.Store(&s.err)
+			} else {
+				sdk.Progress(ctx, fmt.Sprintf("Reading %s with Tesseract: %d of %s", name, done.Add(1), count(len(scans), "page")))
 			}
 			return nil
 		})

@@ -80,7 +80,7 @@ func breaks(run []span, at int, leading float32) bool {
 	short := around.Width()-above.Width() > below.Width()*float32(len(firstWord))/float32(len(below.text))+3*em
 	indented := below.Left-above.Left > 0.7*em && above.Right < around.Right-0.3*em
 	ended := EndsSentence(above.text)
-	if at > 1 && !ended && abs(run[at-2].Right-above.Right) < 0.2*em { // justified, beside a figure that ends here
+	if at > 1 && !ended && above.Width() > 12*em && abs(run[at-2].Right-above.Right) < em { // beside a figure that ends here
 		short = false
 	}
 	return short || ended && indented || above.bold != below.bold && (ended || above.bold && above.Right < around.Right-em) ||

@@ -18,7 +18,8 @@ type edge struct {
 }
 
 // dropFurniture removes running heads, feet and page numbers. An edge is furniture if other pages have, in the same
-// place, the same words or a number that counts along with the pages.
+// place, the same words or a number that counts along with the pages. The first page keeps its words, which may be
+// the only place that names the document, its date or its account.
 func dropFurniture(pages []sheet, bodySize float32) {
 	for range 2 { // a head may have two lines
 		var edges []edge
@@ -36,6 +37,9 @@ func dropFurniture(pages []sheet, bodySize float32) {
 		}
 		enough := min(3, max(2, len(pages)))
 		for _, e := range edges {
+			if e.page == 0 && len(e.text) > len("Page 100 of 100") {
+				continue
+			}
 			if e.text == strconv.Itoa(e.page+1) || len(pages) > 1 && roman.MatchString(e.text) ||
 				slices.ContainsFunc(e.keys(), func(key string) bool { return seen[key] >= enough }) {
 				pages[e.page].spans = slices.DeleteFunc(pages[e.page].spans, func(s span) bool { return slices.Contains(e.spans, s) })
@@ -59,35 +63,52 @@ func (e edge) keys() []string {
 	return slices.Compact(keys)
 }
 
-func (p sheet) edge(foot bool, bodySize float32) (edge, bool) {
-	if len(p.spans) == 0 {
-		return edge{}, false
-	}
+// edge returns the page's first or last line, and whether it is placed as furniture is.
+func (p sheet) edge(foot bool, bodySize float32) (e edge, ok bool) {
 	depth := func(s span) float32 { return s.Top - p.Top }
 	if foot {
 		depth = func(s span) float32 { return p.Bottom - s.Bottom }
 	}
-	outermost := slices.MinFunc(p.spans, func(a, b span) int { return cmp.Compare(depth(a), depth(b)) })
-	var e edge
-	inner := p.Height()
-	for _, s := range p.spans {
-		if sameLine(s, outermost) {
-			e.spans = append(e.spans, s)
-		} else {
-			inner = min(inner, depth(s))
-		}
+	outer, rest := outermost(p.spans, depth)
+	inner, _ := outermost(rest, depth)
+	if len(outer) == 0 || len(inner) == 0 {
+		return e, false
 	}
-	slices.SortFunc(e.spans, func(a, b span) int { return cmp.Compare(a.Left, b.Left) })
-	e.text = strings.Join(texts(e.spans), " ")
-	if e.place = 1 + int(depth(outermost)/6); foot {
+	line := outer[0]
+	e = edge{spans: outer, text: strings.Join(texts(outer), " "), place: 1 + int(depth(line)/6)}
+	if foot {
 		e.place = -e.place
 	}
-	// Deep in the margin, nothing but furniture is printed. Nearer the text, it takes a gap, and only a bare number
-	// is looked for as far in as a book's foot.
-	margin := depth(outermost) / p.Height()
-	apart := inner-depth(outermost)-outermost.Height() > 0.8*bodySize
-	return e, outermost.size < 1.15*bodySize && len(e.spans) <= 4 && len(e.spans) < len(p.spans) &&
-		(margin < 0.04 || apart && (margin < 0.08 || margin < 0.2 && !outermost.bold && (len(e.text) <= 5 || outermost.size < bodySize || len(e.spans) > 1)))
+	gap, margin := (depth(inner[0])-depth(line)-line.Height())/bodySize, depth(line)/p.Height()
+	switch {
+	case line.size > 1.15*bodySize, len(outer) > 4:
+		return e, false
+	case len(outer) > 1 && len(inner) == len(outer) && gap < 1.5: // a table's header, repeated on each page
+		return e, false
+	case margin < 0.04:
+		return e, true
+	case margin < 0.08:
+		return e, gap > 0.8
+	}
+	// As far in as a book's head or foot, it must also look unlike the body: a bare number, small print, or two parts.
+	return e, margin < 0.2 && gap > 0.8 && !line.bold && (len(e.text) <= 5 || line.size < bodySize || len(outer) > 1)
+}
+
+// outermost splits off the line of least depth, from left to right.
+func outermost(spans []span, depth func(span) float32) (line, rest []span) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	first := slices.MinFunc(spans, func(a, b span) int { return cmp.Compare(depth(a), depth(b)) })
+	for _, s := range spans {
+		if s == first || sameLine(s, first) {
+			line = append(line, s)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	slices.SortFunc(line, func(a, b span) int { return cmp.Compare(a.Left, b.Left) })
+	return line, rest
 }
 
 func texts(spans []span) []string {

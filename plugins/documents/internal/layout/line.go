@@ -96,7 +96,8 @@ func tighten(spans []span) []span {
 				small++
 			}
 		}
-		flush := len(other) == 1 && abs(other[0].Right-whole.Right) < 0.2*whole.size && abs(other[0].Left-whole.Left) < 2*whole.size &&
+		slack := whole.size * (0.2 + float32(small))
+		flush := len(other) == 1 && abs(other[0].Right-whole.Right) < slack && abs(other[0].Left-whole.Left) < 2*whole.size &&
 			abs(other[0].middle()-whole.middle()) < 2*whole.size
 		if flush || small >= 3 {
 			lines[i] = []span{whole}

@@ -2,7 +2,6 @@ package office
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -17,7 +16,7 @@ func words(parts fs.FS, main string) ([]sdk.Page, error) {
 	levels, notes := map[string]int{}, map[string]string{}
 	addNote := func(n node) { notes[n.XMLName.Local+n.attr("id")] = n.text() }
 	var page markup.Page
-	err := errors.Join(
+	err := cmp.Or(
 		eachRelated(parts, main, "styles", func(style node) {
 			levels[style.attr("styleId")] = cmp.Or(headingLevel(style), levels[style.child("basedOn").attr("val")])
 		}, "style"),

@@ -5,6 +5,7 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -205,7 +206,7 @@ func related(parts fs.FS, part, kind string) (found []relation, err error) {
 func eachRelated(parts fs.FS, part, kind string, visit func(node), names ...string) error {
 	targets, err := related(parts, part, kind)
 	for _, r := range targets {
-		err = errors.Join(err, each(parts, r.Target, visit, names...))
+		err = cmp.Or(err, each(parts, r.Target, visit, names...))
 	}
 	return err
 }

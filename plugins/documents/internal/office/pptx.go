@@ -1,7 +1,7 @@
 package office
 
 import (
-	"errors"
+	"cmp"
 	"io/fs"
 
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
@@ -29,7 +29,7 @@ func slides(parts fs.FS, main string) ([]sdk.Page, error) {
 			}
 		}
 	}, "sldId")
-	return pages, errors.Join(append(errs, err)...)
+	return pages, cmp.Or(append(errs, err)...)
 }
 
 // slide returns a slide's title, text, tables, diagrams and charts, and then its speaker's notes.
@@ -37,7 +37,7 @@ func slide(parts fs.FS, part string) (string, error) {
 	var page markup.Page
 	var body []node
 	collect := func(n node) { body = append(body, n) }
-	err := errors.Join(
+	err := cmp.Or(
 		each(parts, part, func(n node) {
 			if role := roleOf(n); role == "title" || role == "ctrTitle" {
 				page.Heading(2, n.text())
