@@ -98,6 +98,15 @@ func (r *Registry) List() []Tool {
 	return slices.Clone(r.tools)
 }
 
+// Execute makes one call outside any agent. The tool's own guards apply.
+func (r *Registry) Execute(ctx context.Context, call model.Call) (Result, error) {
+	s := &Step{Agent: &Agent{Tools: r}, Call: call}
+	if s.run(ctx); s.Blocked != nil {
+		return Result{}, s.Blocked
+	}
+	return s.Result, s.Err
+}
+
 func (r *Registry) index(name string) int {
 	return slices.IndexFunc(r.tools, func(t Tool) bool { return t.Name == name })
 }

@@ -259,6 +259,9 @@ func (t *turn) childSetup(ctx context.Context, o order, file files.Agent) (setup
 func (h *Harness) childTool(ctx context.Context, def files.Tool, file files.Agent) (agent.Tool, error) {
 	for _, own := range file.Tools {
 		if own.Name == def.Name && own.Script.Source == def.Script.Source {
+			if own.Script.Source != "" {
+				own.Description, own.Parameters = def.Description, def.Parameters
+			}
 			tool, _ := h.catalogue.tool(own)
 			return tool, nil
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 // maxValues bounds what aliases can make of a small file.
-const maxValues = 1 << 20
+const maxValues = 100_000
 
 // A Reader gathers the errors and warnings of many files, so that one run shows them all.
 type Reader struct {

@@ -145,8 +145,8 @@ func verdict(value starlark.Value) (hooks.Result, error) {
 		return hooks.Result{}, nil
 	}
 	get := func(key string, missing starlark.Value) starlark.Value {
-		value, _, _ := dict.Get(starlark.String(key))
-		if value == nil || value == starlark.None && key != "payload" {
+		value, found, _ := dict.Get(starlark.String(key))
+		if !found || value == starlark.None && key != "payload" {
 			return missing
 		}
 		return value

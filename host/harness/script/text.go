@@ -167,7 +167,9 @@ func lookup(value starlark.Value, path string) (string, error) {
 		value = nil
 		switch v := container.(type) {
 		case starlark.Mapping:
-			value, _, _ = v.Get(starlark.String(step))
+			if item, found, _ := v.Get(starlark.String(step)); found {
+				value = item
+			}
 		case starlark.String:
 		case starlark.Indexable:
 			if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < v.Len() {

@@ -31,8 +31,8 @@ func (p *Pool) steer(ctx context.Context, m model.Model, req openai.Request) (sp
 		return spent, nil
 	}
 	for _, tool := range candidates(req.Tools, last.Content) {
-		if len(tool.required) == 0 {
-			spent.Calls = []model.Call{{Name: tool.Function.Name, Arguments: json.RawMessage("{}")}}
+		if arguments, ok := tool.evident(last.Content); ok {
+			spent.Calls = []model.Call{{Name: tool.Function.Name, Arguments: arguments}}
 			return spent, nil
 		}
 		reply, err := p.writeCall(ctx, m, tool.Tool, last.Content)
@@ -55,7 +55,10 @@ type candidate struct {
 	score       int
 }
 
-var fileName = regexp.MustCompile(`\.[a-zA-Z]{2,4}\b`)
+var (
+	fileName = regexp.MustCompile(`[\pL\pN_./-]*\.[a-zA-Z]{2,4}\b`)
+	pathLike = regexp.MustCompile(`(?i)path|file`)
+)
 
 // candidates ranks tools by the message's words. One counts double in a tool's name, and double if no other tool has it.
 func candidates(tools []openai.Tool, message string) []candidate {
@@ -91,6 +94,16 @@ func doubled(twice bool) int {
 		return 2
 	}
 	return 1
+}
+
+// evident gives the arguments where no model is needed: there are none, or just the one file that the message names.
+func (c candidate) evident(message string) (json.RawMessage, bool) {
+	arguments := map[string]string{}
+	if names := fileName.FindAllString(message, 2); len(c.required) == 1 && len(names) == 1 && pathLike.MatchString(c.required[0]) {
+		arguments[c.required[0]] = names[0]
+	}
+	data, _ := json.Marshal(arguments) // strings always encode
+	return data, len(arguments) == len(c.required)
 }
 
 // grounded reports whether each required argument was taken from the message, and not made up.

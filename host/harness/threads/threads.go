@@ -41,8 +41,8 @@ type Pool struct {
 
 // An opening is all that a root has read.
 type opening struct {
-	System   string
-	Tools    []openai.Tool
+	System string
+	Tools  []openai.Tool
 }
 
 // A head names a root.
