@@ -30,7 +30,8 @@ func (h *Host) services() sdk.Services {
 		ReadMedia: h.readMedia,
 		Fetch:     h.fetch,
 		OCR: func(ctx context.Context, image []byte) (string, error) {
-			return ocr.Read(ctx, image, h.config.String("attachments.ocrLanguages"))
+			languages, _ := h.config.Ability(documentsSource)["ocrLanguages"].(string)
+			return ocr.Read(ctx, image, languages)
 		},
 		PutMedia: func(_ context.Context, data []byte) (string, error) {
 			added, err := h.media.Add("picture", bytes.NewReader(data))

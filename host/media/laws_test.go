@@ -3,7 +3,9 @@
 package media_test
 
 import (
+	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -31,9 +33,10 @@ func TestAttachingADocumentCostsOnlyItsEntryOnTheSpine(t *testing.T) {
 	d := newDesk(t, model.Info{}, writes)
 	var read []int
 	for _, filler := range []int{1, 300} {
-		before, a := d.model.Usage().Read, d.add("guide.pdf", guide(t, "", filler))
+		a := d.add("guide.pdf", guide(t, "", filler))
 		record := d.settle(protocol.Ask{Attachments: a})
-		read = append(read, d.model.Usage().Read-before)
+		turns := d.model.Turns()
+		read = append(read, d.model.Count(fmt.Sprint(turns[len(turns)-1].System, turns[len(turns)-1].Messages)))
 		if !cites(record, a[0], 2) || !slices.Equal(record.Attachments, a) || !slices.Equal(record.Media, []string{a[0].Digest}) {
 			t.Errorf("the record does not name and cite it: %+v", record)
 		}
@@ -88,6 +91,25 @@ func TestPicturesBeyondTheirShareOfTheRoomAreRefusedBeforeAnyWork(t *testing.T) 
 	_, err := d.Ask(t.Context(), protocol.Ask{Question: question, Attachments: many})
 	if !errors.Is(err, model.ErrNoRoom) || !strings.Contains(err.Error(), "attachments.context") || len(d.model.Turns()) > 0 {
 		t.Errorf("%v, after %d turns", err, len(d.model.Turns()))
+	}
+}
+
+func TestAViewedPageGoesToTheOneInquiryThatAsked(t *testing.T) {
+	d := newDesk(t, model.Info{Sees: true, Moves: 2}, func(ctx context.Context, turn scripted.Turn) (model.Reply, error) {
+		if turn.Request.Calling != model.NoCalls && strings.HasSuffix(turn.Last(), "club huts") {
+			return model.Reply{Calls: []model.Call{{Name: "view_page", Arguments: json.RawMessage(`{"document":"guide.pdf","page":1}`)}}}, nil
+		}
+		return writes(ctx, turn)
+	})
+	record := d.settle(protocol.Ask{Shape: protocol.ShapeSurvey, Attachments: d.add("guide.pdf", guide(t, "", 0))})
+	d.settle(protocol.Ask{Follow: record.ID})
+	seen := map[bool]int{} // the most images on the branch that asked, and on the other line's and the trunk's
+	for _, turn := range d.model.Turns() {
+		asked := slices.ContainsFunc(turn.Messages, func(m model.Message) bool { return len(m.Calls) > 0 })
+		seen[asked] = max(seen[asked], images(turn))
+	}
+	if seen[true] != 1 || seen[false] != 0 || d.model.Usage().Projections != 1 {
+		t.Errorf("images seen: %v, in %d projections", seen, d.model.Usage().Projections)
 	}
 }
 
@@ -161,6 +183,20 @@ func TestPromise13AFileThatCrashesTheParserCostsThatFileOnly(t *testing.T) {
 	sound := d.add("guide.pdf", guide(t, "", 0))
 	record := d.settle(protocol.Ask{Attachments: slices.Concat(d.add("crash.pdf", guide(t, "", 1)), sound)})
 	if !cites(record, sound[0], 2) || !marked(record, "crash.pdf") {
+		t.Errorf("%+v", record)
+	}
+}
+
+func TestPromise24ADamagedAttachmentIsNamedAndTheOthersAreUsed(t *testing.T) {
+	d := newDesk(t, model.Info{Sees: true}, writes)
+	sound := d.add("guide.pdf", guide(t, "", 0))
+	hurt := d.add("hurt.pdf", guide(t, "", 1))
+	for _, a := range hurt {
+		blob := filepath.Join(d.root, "project", "media", "blobs", "sha256", a.Digest[7:])
+		must(t, os.Remove(blob), os.WriteFile(blob, []byte("rot"), 0o644))
+	}
+	record := d.settle(protocol.Ask{Attachments: slices.Concat(hurt, sound)})
+	if !cites(record, sound[0], 2) || !marked(record, "hurt.pdf") || !marked(record, "damaged") {
 		t.Errorf("%+v", record)
 	}
 }

@@ -68,7 +68,7 @@ func choose(wanted, listing string) (string, error) {
 	}
 	for _, language := range chosen {
 		if !slices.Contains(installed, language) {
-			return "", fmt.Errorf("the language %q is %w in Tesseract; install it, or set attachments.ocrLanguages", language, sdk.ErrUnavailable)
+			return "", fmt.Errorf("the language %q is %w in Tesseract; install it, or set abilities.documents.ocrLanguages", language, sdk.ErrUnavailable)
 		}
 	}
 	return strings.Join(chosen, "+"), nil

@@ -2,6 +2,7 @@ package documents
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,8 +34,9 @@ func Forget(stateDir, digest string) error {
 
 // cachedText reads an attachment once. Text that needed a password, or that Tesseract could add to, is not kept.
 func cachedText(ctx context.Context, a sdk.Attachment) (doc sdk.Document, err error) {
-	// The same bytes read differently as a table and as text.
-	path := filepath.Join(sdk.StateDir(ctx), cacheDir(a.Digest), fmt.Sprintf("%s.v%d.json", filepath.Base(a.MediaType), readerVersion))
+	// The same bytes read differently as a table and as text, and in another language.
+	reading := sha256.Sum256(fmt.Append(nil, readerVersion, a.MediaType, sdk.Config[Config](ctx)))
+	path := filepath.Join(sdk.StateDir(ctx), cacheDir(a.Digest), fmt.Sprintf("%x.json", reading[:8]))
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &doc) == nil && len(doc.Pages) > 0 {
 		return doc, nil
 	}

@@ -10,6 +10,12 @@ import "github.com/fieldnote-go/fieldnote/sdk"
 // Name is the ability's name.
 const Name = "documents"
 
+// Config holds the ability's settings.
+type Config struct {
+	// The host reads it to run Tesseract. Here it only tells one reading of a scan from another.
+	OCRLanguages string `json:"ocrLanguages" describe:"Tesseract's languages for scans, such as eng+deu. Empty uses those installed, or English if there are more than three."`
+}
+
 // New returns the ability.
 func New() *sdk.Ability {
 	s := newShelves()
@@ -21,6 +27,7 @@ func New() *sdk.Ability {
 		Preamble: "Search the attached files with search_documents, and read a page that it finds with read_document. " +
 			"For a figure, a chart or a table's layout, use view_page.",
 		Permissions: []sdk.Permission{sdk.MayReadMedia, sdk.MayPutMedia, sdk.MayExtract, sdk.MayOCR},
+		Config:      Config{},
 		MemoryMB:    2048,
 		Status:      s.status,
 		Extract:     extract,

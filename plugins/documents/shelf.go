@@ -26,6 +26,7 @@ type volume struct {
 	sdk.Document
 	passages []sdk.Passage // in reading order
 	err      error
+	config   Config // that it was read under
 }
 
 // shelves keeps the last shelf: a host runs one brief at a time, and a follow-up or a batch brings the same files again.
@@ -39,7 +40,7 @@ func newShelves() *shelves {
 	return s
 }
 
-// open returns the calling brief's shelf. With retry, files that were not wholly read are tried again.
+// open returns the calling brief's shelf. With retry, files that were not wholly read, or under other settings, are tried again.
 func (s *shelves) open(ctx context.Context, retry bool) (*shelf, error) {
 	var last *shelf
 	select {
@@ -50,7 +51,9 @@ func (s *shelves) open(ctx context.Context, retry bool) (*shelf, error) {
 	}
 	next := &shelf{}
 	for _, a := range sdk.Attachments(ctx) {
-		i := slices.IndexFunc(last.volumes, func(v *volume) bool { return v.Attachment == a && !(retry && (v.err != nil || v.Partial)) })
+		i := slices.IndexFunc(last.volumes, func(v *volume) bool {
+			return v.Attachment == a && (!retry || v.err == nil && !v.Partial && v.config == sdk.Config[Config](ctx))
+		})
 		switch {
 		case slices.ContainsFunc(next.volumes, func(v *volume) bool { return v.Digest == a.Digest }): // attached twice
 		case i >= 0:
@@ -73,7 +76,7 @@ func (s *shelves) open(ctx context.Context, retry bool) (*shelf, error) {
 }
 
 func newVolume(ctx context.Context, a sdk.Attachment) *volume {
-	v := &volume{Attachment: a}
+	v := &volume{Attachment: a, config: sdk.Config[Config](ctx)}
 	if v.Document, v.err = cachedText(ctx, a); v.err != nil {
 		return v
 	}

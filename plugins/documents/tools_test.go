@@ -159,4 +159,10 @@ func TestAScanIsReadOnceTesseractIsThere(t *testing.T) {
 	if hits := h.MustCall("search_documents", `{"query":"printed"}`).Passages; len(before.Notes) != 1 || len(after.Notes) != 0 || len(hits) != 1 {
 		t.Errorf("before: %+v; after: %+v; hits: %+v", before, after, hits)
 	}
+
+	h.Config["ocrLanguages"] = "deu"
+	h.Services.OCR = func(context.Context, []byte) (string, error) { return "Gedruckt.", nil }
+	if _, err := h.Status(); err != nil || len(h.MustCall("search_documents", `{"query":"gedruckt"}`).Passages) != 1 {
+		t.Errorf("the scan was not read again in the new language: %v", err)
+	}
 }

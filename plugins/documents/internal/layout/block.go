@@ -140,10 +140,11 @@ func strips(all []block) [][]block {
 
 // bands cuts across the page, but not where the paragraphs of two columns merely end level with each other.
 func bands(all []block) [][]block {
+	const mostBlocks = 200 // more are labels on a map, and would cost the square of their number
 	var out [][]block
 	for _, strip := range strips(all) {
-		if last := len(out) - 1; last >= 0 && len(out[last])+len(strip) < len(all) {
-			if both := slices.Concat(out[last], strip); len(both) < 200 && len(cut(both, func(b Box) (float32, float32) { return b.Left, b.Right })) > 1 && len(columns(both)) > 1 {
+		if last := len(out) - 1; last >= 0 && len(out[last])+len(strip) < min(len(all), mostBlocks) {
+			if both := slices.Concat(out[last], strip); len(columns(both)) > 1 {
 				out[last] = both
 				continue
 			}

@@ -51,7 +51,7 @@ func leadingTable(spans []span) (rows []row, n int) {
 	var widest row
 	for n < len(spans) {
 		r, length := leadingRow(spans[n:])
-		if len(r) < 2 || len(rows) > 0 && !(under(rows[len(rows)-1], r) && aligned(widest, r)) {
+		if len(r) < 2 || len(rows) > 0 && (!under(rows[len(rows)-1], r) || !aligned(widest, r)) {
 			break
 		}
 		if rows, n = append(rows, r), n+length; len(r) > len(widest) {
@@ -117,8 +117,10 @@ func sameSize(a, b span) bool { return abs(a.size-b.size) < 0.08*a.size }
 func zip(spans []span) {
 	for at := 1; at < len(spans); at++ {
 		top, start, end := spans[at], at, at
-		for start > 0 && spans[start-1].Right < top.Left && spans[start-1].Bottom > top.Top && (start == at || spans[start-1].Bottom < spans[start].Top+top.size) {
-			start--
+		for ; start > 0; start-- { // back up the first column, to the level of top
+			if s := spans[start-1]; s.Right > top.Left || s.Bottom < top.Top || start < at && s.Bottom > spans[start].Top+top.size {
+				break
+			}
 		}
 		first := slices.Clone(spans[start:at])
 		for len(first) >= 3 && end < len(spans) && spans[end].Left > spans[end-1].Right {
@@ -142,7 +144,8 @@ func zip(spans []span) {
 // column's, and are numbers or stand apart, unlike the lines of one tall cell.
 func columnBeside(first, spans []span) int {
 	n, level, separate := 1, 0, 0
-	for n < len(spans) && spans[n].Top > spans[n-1].middle() && spans[n].Left > first[0].Right && spans[n].Top < first[len(first)-1].Bottom+2*spans[n].size {
+	foot := first[len(first)-1].Bottom + 2*spans[0].size
+	for n < len(spans) && spans[n].Top > spans[n-1].middle() && spans[n].Left > first[0].Right && spans[n].Top < foot {
 		n++
 	}
 	for i, s := range spans[:n] {

@@ -74,15 +74,31 @@ func (w *Words) ending(line, next string) string {
 		return line // "1914–" and "1918"
 	case head == "":
 		return line + " "
-	case w.known[head+tail] && !w.known[head+"-"+tail]:
-	case conjunctions[tail]: // "pre- and post-war"
+	case conjunctions[tail] && !w.known[head+tail]: // "pre- and post-war"
 		return line + " "
-	case w.known[head+"-"+tail], unicode.IsDigit(lastRune(strings.TrimRightFunc(line, inWord))), w.hyphenated > w.solid, strings.ContainsFunc(head+tail, isHyphen) && w.solid == 0,
-		unicode.IsUpper(firstRune(next)) && !unicode.IsUpper(lastRune(strings.TrimRightFunc(line, isHyphen))),
-		len(head) > 3 && len(tail) > 3 && w.known[head] && w.known[tail] && !unicode.IsUpper(firstRune(line[len(strings.TrimRightFunc(line, inWord)):])):
+	case w.keepsHyphen(line, next, head, tail):
 		return line
 	}
 	return strings.TrimRightFunc(line, isHyphen)
+}
+
+// keepsHyphen goes by how the document spells the word elsewhere, then by its habits and the word's shape.
+func (w *Words) keepsHyphen(line, next, head, tail string) bool {
+	before := strings.TrimRightFunc(line, inWord)
+	switch {
+	case w.known[head+"-"+tail]:
+		return true
+	case w.known[head+tail]:
+		return false
+	case w.hyphenated > w.solid, w.solid == 0 && strings.ContainsFunc(head+tail, isHyphen): // it does not break words
+		return true
+	case unicode.IsDigit(lastRune(before)): // "19th-century"
+		return true
+	case unicode.IsUpper(firstRune(next)): // "Austria-Hungary", but not "UNES-CO"
+		return !unicode.IsUpper(lastRune(strings.TrimRightFunc(line, isHyphen)))
+	}
+	// Two whole words make a compound, which a German noun writes solid.
+	return len(head) > 3 && len(tail) > 3 && w.known[head] && w.known[tail] && !unicode.IsUpper(firstRune(line[len(before):]))
 }
 
 var conjunctions = map[string]bool{"and": true, "or": true, "und": true, "oder": true, "bzw": true, "och": true, "og": true}
