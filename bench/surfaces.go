@@ -191,7 +191,7 @@ func pageSlows(tab context.Context, b *bench) error {
 				seconds[watched] = append(seconds[watched], record.Stats.Stages["write"]+record.Stats.Stages["settle"])
 			}
 		}
-		b.row("How much longer a survey takes to write with its page open (medians)", "under 5%", "%+.1f%% (%.2f s against %.2f s)",
+		b.row("How much longer a quick survey takes to write with its page open (medians)", "under 5%", "%+.1f%% (%.2f s against %.2f s)",
 			100*(median(seconds[true])/median(seconds[false])-1), median(seconds[true]), median(seconds[false]))
 		return nil
 	})
@@ -215,7 +215,7 @@ func askOverHTTP(tab context.Context, address *url.URL, watched bool) (record pr
 	}
 	// The outline waits for review, so that opening the page is no part of what is timed.
 	var started struct{ Brief string }
-	ask := protocol.Ask{Question: viewtest.Question, Shape: protocol.ShapeSurvey, Sources: []string{"corpus"}, Review: true, Seed: 1}
+	ask := protocol.Ask{Question: viewtest.Question, Shape: protocol.ShapeSurvey, Depth: protocol.Quick, Sources: []string{"corpus"}, Review: true, Seed: 1}
 	if err = call("POST", "/api/commands/ask", ask, &started); err == nil && watched {
 		err = chromedp.Do(tab, chromedp.Navigate(at("/brief/"+started.Brief)))
 	}

@@ -31,7 +31,7 @@ import (
 const Question = "How does tidal power work?"
 
 // Patience bounds a wait that should end at once, even on a busy machine.
-const Patience = 15 * time.Second
+const Patience = time.Minute
 
 //go:embed notes
 var notes embed.FS

@@ -13,7 +13,7 @@ import (
 )
 
 // pace is the least time between frames. It bounds what a view takes from the model, and how late a token shows.
-const pace = 70 * time.Millisecond
+const pace = 60 * time.Millisecond
 
 // A part is a piece of the page that is sent as a whole whenever its data changes.
 type part struct {

@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"io/fs"
 
 	"github.com/fieldnote-go/fieldnote/host/library/export"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -31,6 +32,7 @@ func (s *Server) funcs() template.FuncMap {
 		"pageURL": s.pictureURL,
 		"formats": func() []export.Format { return export.Formats },
 		"keys":    func() []view.Key { return view.Keys },
+		"scripts": func() ([]string, error) { return fs.Glob(files, "static/*.js") },
 		"shapes":  func() []protocol.Shape { return protocol.Shapes },
 		"privacy": func() string { return pages.Privacy },
 		"ordinal": func(i int) int { return i + 1 },
