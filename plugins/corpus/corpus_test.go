@@ -147,7 +147,7 @@ func TestDocumentsAreExtractedOnce(t *testing.T) {
 	}
 	p.age()
 	for _, host := range []project{p, p, p.another()} {
-		contains(t, host.status().Notes, "skipped locked.PDF: needs the right password", "skipped binary.md", "good.pdf: page 3 is a scan")
+		contains(t, host.status().Notes, "skipped locked.PDF: it is encrypted", "skipped binary.md", "good.pdf: page 3 is a scan")
 	}
 	if calls["good.pdf"] != 1 || calls["locked.PDF"] != 2 {
 		t.Errorf("calls = %v, want one, and one for each process", calls)

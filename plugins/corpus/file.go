@@ -98,8 +98,11 @@ func readText(_ context.Context, it item, data []byte) (title string, c contents
 
 func readDocument(ctx context.Context, it item, data []byte) (title string, c contents, err error) {
 	doc, err := sdk.Extract(ctx, sdk.File{Name: path.Base(it.name), Data: data})
+	if errors.Is(err, sdk.ErrPassword) {
+		return "", c, errors.New("it is encrypted; give it with --attach and --password")
+	}
 	if err != nil {
-		return "", c, err
+		return "", c, errors.New(strings.TrimPrefix(err.Error(), path.Base(it.name)+": ")) // the note names the file
 	}
 	title, c.passages = prose.Pages(doc)
 	if len(c.passages) == 0 {

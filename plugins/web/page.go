@@ -123,7 +123,11 @@ func readText(ctx context.Context, file sdk.File) (sdk.Document, error) {
 		return sdk.Document{Pages: []sdk.Page{{Text: decode.Text(file.Data, file.MediaType)}}}, nil
 	}
 	file.MediaType = media
-	return sdk.Extract(ctx, file)
+	doc, err := sdk.Extract(ctx, file)
+	if errors.Is(err, sdk.ErrPassword) {
+		err = errors.New("it is encrypted; download it, and give it with --attach and --password")
+	}
+	return doc, err
 }
 
 func (c cached) page() (*page, error) {

@@ -19,6 +19,7 @@ func TestMarkdown(t *testing.T) {
 		"# A\n\nOne.\n\nTwo.\n## B ##\nThree.\n## C#\nFour.":    {"A", ">One.\n\nTwo.", "B>Three.", "C#>Four."},
 		"---\nTitle: 'It''s'\ntags: [a\n---\n# Other\nOne.":     {"It's", "Other>One."},
 		"---\ntitle: Ice: a history\n---\nOne.":                 {"Ice: a history", ">One."},
+		"Peaks\n\na: 1; b: 2\n\na: 3; b: 4\n\nEnd.":             {"", ">Peaks", ">a: 1; b: 2", ">a: 3; b: 4", ">End."},
 		"---\ntitle: 1984\n---\nOne.":                           {"1984", ">One."},
 		"+++\ntitle = \"Ice\"\n+++\nOne.":                       {"Ice", ">One."},
 		"---\nJust some prose.\n\n---\nMore.":                   {"", ">Just some prose.", ">More."},

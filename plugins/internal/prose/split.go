@@ -68,7 +68,8 @@ func (s *splitter) endParagraph() {
 }
 
 func (s *splitter) emit(start, end int) {
-	if s.joinable {
+	record := isRecord(s.text[start:end])
+	if s.joinable && !record {
 		last := &s.passages[len(s.passages)-1]
 		if min(len(last.Text), end-start) < tiny && end-last.Offset <= longest {
 			last.Text = s.text[last.Offset:end]
@@ -76,7 +77,14 @@ func (s *splitter) emit(start, end int) {
 		}
 	}
 	s.passages = append(s.passages, sdk.Passage{Text: s.text[start:end], Section: s.section, Offset: start})
-	s.joinable = true
+	s.joinable = !record
+}
+
+// isRecord recognises a table's row as the documents reader writes it: "name: Eiger; height: 3967".
+// It stays alone, or one row's figure could be cited for another's name.
+func isRecord(paragraph string) bool {
+	_, rest, _ := strings.Cut(paragraph, "; ")
+	return strings.Contains(rest, ": ") && !strings.Contains(paragraph, "\n")
 }
 
 // firstPiece is the length of a paragraph's first passage. It takes the best kind of
