@@ -38,7 +38,7 @@ func switches(sources []protocol.Source, records []protocol.Record, groups []Gro
 		}
 		if len(records) > 0 {
 			used := slices.Contains(records[len(records)-1].Sources, source.Name)
-			source.On = used && source.Needs == "" && !(source.Outbound && private)
+			source.On = used && source.Needs == "" && (!source.Outbound || !private)
 		}
 		hasSettings := slices.ContainsFunc(groups, func(g Group) bool { return g.Name == source.Name })
 		all = append(all, Switch{source, hasSettings})

@@ -14,7 +14,7 @@ import (
 
 // styles is a palette as the terminal can show it. Nothing is told by colour alone, and the ground stays the reader's.
 type styles struct {
-	plain, strong, quiet, accent, good, caution, bad, mark ansi.Style
+	strong, quiet, accent, good, caution, bad, mark ansi.Style
 }
 
 func newStyles(p view.Palette) styles {
