@@ -397,3 +397,11 @@ func TestThePaceIsLearnedFromEarlierBriefs(t *testing.T) {
 		t.Errorf("a brief of %v s gives %v and %v", took, same, larger)
 	}
 }
+
+func TestTheBestEvidenceIsLeftToTheLines(t *testing.T) {
+	d := open(t, setup{script: planning(planOf(nil, "Yeast", "A loaf bakes"))})
+	record := d.ask(protocol.Ask{Question: "Why does bread rise, and how long does a loaf bake?", Shape: protocol.ShapeSurvey})
+	if !strings.Contains(record.Answer, "yeast") || strings.Contains(record.Answer, "Still open") {
+		t.Error(record.Answer)
+	}
+}

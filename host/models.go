@@ -46,6 +46,7 @@ func ProvisionOptions(c *config.Config) provision.Options {
 	return provision.Options{
 		Profile: c.String("model.profile"), Dir: filepath.Join(c.Dir(), "models"), Context: c.Int("model.llm.context"),
 		LLM:            provision.Choice{Path: c.String("model.llm.path"), ID: c.String("model.llm.id")},
+		Vision:         provision.Choice{Path: c.String("model.vision.path")},
 		Reranker:       provision.Choice{Path: c.String("model.reranker.path"), ID: c.String("model.reranker.id")},
 		ImageMinTokens: chosen("model.vision.imageMinTokens"), ImageMaxTokens: chosen("model.vision.imageMaxTokens"),
 		Instruction: c.String("model.reranker.instruction.text"),

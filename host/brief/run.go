@@ -89,7 +89,11 @@ func (r *Run) write(ctx context.Context, work *research.Run) (record protocol.Re
 	if r.desk.warm.brief != r.ID() {
 		r.desk.warm.free()
 	}
-	if err := r.desk.Media.Hold(r.ID(), work.Ask.Attachments...); err != nil {
+	// Those of earlier questions are held already, and one that has since been damaged must not end the follow-up.
+	added := slices.DeleteFunc(slices.Clone(work.Ask.Attachments), func(a protocol.Attachment) bool {
+		return slices.ContainsFunc(r.earlier, func(e protocol.Record) bool { return slices.Contains(e.Attachments, a) })
+	})
+	if err := r.desk.Media.Hold(r.ID(), added...); err != nil {
 		return record, nil, err
 	}
 	release, err := r.desk.Equip(ctx, work, r.setup)

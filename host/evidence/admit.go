@@ -113,6 +113,11 @@ func (p *Pool) Hold(it Item) Item {
 	return it
 }
 
+// Taken reports whether another inquiry has claimed any of the best passage.
+func (p *Pool) Taken() bool {
+	return len(p.found) > 0 && slices.ContainsFunc(p.found[0].sentences, func(s *sentence) bool { return !s.admitted && p.Claims.has(s.plain) })
+}
+
 // Admitted gives all that the inquiry may cite.
 func (p *Pool) Admitted() []Item { return p.admitted }
 

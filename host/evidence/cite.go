@@ -31,6 +31,9 @@ func Cite(draft string, items []Item, language string) (Text, []string) {
 }
 
 func (c claim) settle(items []Item, language string) (protocol.Sentence, []Item, []string) {
+	for _, it := range items { // a model may copy the label that the evidence was shown under
+		c.text = strings.TrimPrefix(strings.TrimPrefix(c.text, it.Title+": "), "("+it.Title+") ")
+	}
 	named := slices.DeleteFunc(slices.Clone(items), func(it Item) bool { return !slices.Contains(c.handles, it.Handle) })
 	s := protocol.Sentence{Text: c.text, Check: protocol.Unchecked}
 	var verdict Verdict

@@ -34,6 +34,8 @@ type Batch struct {
 	Passages []sdk.Passage // best first
 	// Asked is set when the passages were asked for by name, so they count whatever the reranker says.
 	Asked bool
+	// Heading is the key of a heading whose passages count as asked for.
+	Heading string
 }
 
 // A passage is a candidate for admission.
@@ -58,6 +60,7 @@ func newPassage(p sdk.Passage, b Batch, place int) *passage {
 	c := &passage{Passage: p, batch: b, read: time.Now().UTC().Truncate(time.Second), place: place,
 		stems: text.Stems(p.Title, p.Section, p.Text), key: " " + text.Key(p.Text), subject: " " + text.Key(title), title: text.Terms(title)}
 	c.Public = p.Public || b.Public
+	c.batch.Asked = b.Asked || b.Heading != "" && strings.HasSuffix(" "+text.Key(p.Section), " "+b.Heading)
 	return c
 }
 
@@ -107,7 +110,7 @@ func (p *Pool) narrow(batches []Batch, most int) []*passage {
 				if twin.batch.Step < 0 {
 					twin.batch.Step = b.Step
 				}
-				if twin.batch.Asked = twin.batch.Asked || b.Asked; twin.sentences == nil {
+				if twin.batch.Asked = twin.batch.Asked || c.batch.Asked; twin.sentences == nil {
 					twin.place = min(twin.place, place)
 				}
 			case c.key != " ":

@@ -55,6 +55,9 @@ func (c *passage) link(from *passage) float64 {
 // worth is a passage's score with what it adds to those above it. A reranker sees one passage at a time, so it cannot
 // know that one is about what another names, or answers the half of a question that they leave open.
 func (a asking) worth(c *passage, score float64, above []*passage, inherit float64) float64 {
+	if c.batch.Asked {
+		score += T.Named
+	}
 	if slices.ContainsFunc(above, func(o *passage) bool { return o.subject == c.subject }) {
 		return score + T.Same
 	}

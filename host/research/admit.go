@@ -93,6 +93,8 @@ func (q *inquiry) batchOf(s *agent.Step, step int) evidence.Batch {
 	b.Public = slices.ContainsFunc(q.Sources, func(src Source) bool { return src.Name == s.Tool.Source && !src.Private })
 	// The reader asked for these: an address in the question, or the attachment as a whole.
 	b.Asked = !q.byModel && s.Tool.Role == agent.Read && (s.Tool.Source == documents || strings.Contains(q.Ask.Question, inputOf(s)))
+	// A line that is one of the source's own headings is about what stands under it, whatever its words.
+	b.Heading = text.Key(q.line.Text)
 	// What a plain tool says is evidence as well, or an answer drawn from it could cite nothing.
 	if len(b.Passages) == 0 && s.Result.Text != "" && s.Tool.Role == "" && (s.Tool.Source == "" || len(q.toolsFor(agent.Search, s.Tool.Source)) == 0) {
 		b.Passages = []sdk.Passage{{Title: s.Call.Name + " " + inputOf(s), URI: "tool:" + s.Call.Name, Text: s.Result.Text}}

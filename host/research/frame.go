@@ -54,16 +54,13 @@ func (r *Run) frame(ctx context.Context) (Outline, error) {
 		}
 	}
 	r.Emit(protocol.Accepted{Lines: outline.Lines, Shape: outline.Shape})
-	if len(outline.Lines) > 1 {
-		return outline, r.reserveOpening(ctx)
-	}
 	return outline, nil
 }
 
 // probeSources searches each source for the question, through the same hooks as any move.
 func (r *Run) probeSources(ctx context.Context) error {
 	q := r.newInquiry(protocol.Planner, protocol.Line{Text: r.Ask.Question}, nil)
-	r.probe, q.scouting = q, true
+	r.probe, q.scouting, q.pool.Claims = q, true, nil
 	q.hostMoves = []func() []model.Call{q.opening, func() []model.Call {
 		if best := q.pool.Best(); len(best) > 0 && q.pool.Query == "" {
 			// A document's opening says what to look for in the rest of it.

@@ -122,7 +122,9 @@ func (q *inquiry) work(ctx context.Context) (Section, error) {
 	if q.section == nil {
 		err = errors.Join(err, q.quote(ctx))
 	}
-	if section.Text = *q.section; len(section.Text.Sentences) == 0 && section.Status == protocol.Settled {
+	// A line whose evidence other lines have taken has no section, but it is not open.
+	covered := q.pool.OnTopic() && len(q.pool.Admitted()) == 0 && q.pool.Taken()
+	if section.Text = *q.section; len(section.Text.Sentences) == 0 && section.Status == protocol.Settled && !covered {
 		section.Status = protocol.NothingFound
 	}
 	return section, err

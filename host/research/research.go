@@ -73,6 +73,7 @@ type Run struct {
 	tools   agent.Registry
 	offered []agent.Tool // to the model
 	trunk   *Trunk
+	unseen  []protocol.Attachment // pictures that could not be read
 	probe   *inquiry
 	claims  evidence.Claims
 	cohort  cohort

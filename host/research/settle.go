@@ -80,24 +80,25 @@ func withoutRepeats(opening evidence.Text, sections []Section) (kept evidence.Te
 	return kept
 }
 
-// reserveOpening sets aside the probes' best sentences before any line can take them, so that the opening repeats no section.
-func (r *Run) reserveOpening(ctx context.Context) error {
-	_, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 1, Count: r.Model.Count})
-	return err
-}
-
-// opening answers the question from the reserved sentences and the sections' evidence that bears on it most.
+// opening answers the question from the probes' best sentences and the sections' evidence that bears on it most.
 func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, error) {
 	pool := &evidence.Pool{Reranker: r.Reranker, Query: r.topic()}
-	reserved := r.probe.pool.Admitted()
-	for _, it := range slices.Concat(r.pictures(), reserved) {
+	best, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 1, Count: r.Model.Count})
+	if err != nil {
+		return evidence.Text{}, err
+	}
+	for _, it := range slices.Concat(r.pictures(), best) {
 		pool.Hold(it)
 	}
 	// An overview opens with what its subject is; a question's answer may lie in any section.
-	if subjectOf(pool.Query) != pool.Query || len(reserved) == 0 || !r.Model.Info().Small {
+	if subjectOf(pool.Query) != pool.Query || len(best) == 0 || !r.Model.Info().Small {
 		var batches []evidence.Batch
 		for _, s := range sections {
 			batches = append(batches, evidence.BatchesOf(s.Text.Evidence, false)...)
+		}
+		pool.Claims = &evidence.Claims{}
+		for _, it := range best {
+			pool.Claims.Take(it.Quote)
 		}
 		if _, err := pool.Add(ctx, batches, 2*len(sections), pool.Query); err != nil {
 			return evidence.Text{}, err
@@ -109,7 +110,7 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	opening, err := r.settler(ctx, drafting{items: pool.Admitted(), tokens: max(smallWritten, r.limits.written/2)})
 	if len(opening.Sentences) == 0 || r.Model.Info().Small {
 		const words = 45
-		opening.Quote(reserved, words)
+		opening.Quote(best, words)
 	}
 	return opening, err
 }
@@ -117,9 +118,6 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 // rewrite writes the whole brief anew from the sections' evidence.
 func (r *Run) rewrite(ctx context.Context, sections []Section) (evidence.Text, error) {
 	pool := &evidence.Pool{}
-	for _, it := range r.probe.pool.Admitted() {
-		pool.Hold(it)
-	}
 	tokens := 0
 	for _, s := range sections {
 		tokens += r.Model.Count(protocol.Markdown(s.Text.Sentences))
@@ -152,7 +150,7 @@ func (r *Run) settler(ctx context.Context, d drafting) (evidence.Text, error) {
 func appendOpen(whole *evidence.Text, sections []Section) {
 	heading := "Still open"
 	for _, s := range sections {
-		if len(s.Text.Sentences) == 0 && s.Status != protocol.Dropped {
+		if len(s.Text.Sentences) == 0 && s.Status != protocol.Dropped && s.Status != protocol.Settled {
 			whole.Sentences = append(whole.Sentences, protocol.Sentence{Text: s.Line.Text, Check: protocol.Unchecked, Heading: heading, Block: protocol.Item})
 			heading = ""
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -106,7 +107,10 @@ func headings(hits []evidence.Hit) []*topic {
 	byName := map[string]*topic{}
 	var all []*topic
 	for i, hit := range hits {
-		name := strings.TrimLeft(text.Plain(cmp.Or(hit.Section, hit.Title)), "0123456789. ")
+		if hit.Section == "" && slices.ContainsFunc(hits, func(o evidence.Hit) bool { return o.Section != "" && o.Title == hit.Title }) {
+			continue // a document's introduction belongs in the brief's opening
+		}
+		name := numbering.ReplaceAllString(text.Plain(cmp.Or(hit.Section, hit.Title)), "")
 		terms := text.Terms(name)
 		if len(terms) == 0 || len(terms) > 8 || backMatter[text.Key(name)] {
 			continue
@@ -120,6 +124,8 @@ func headings(hits []evidence.Hit) []*topic {
 	// One heading over most of the passages divides nothing.
 	return slices.DeleteFunc(all, func(t *topic) bool { return len(hits) > 4 && 2*len(t.mentions) > len(hits) })
 }
+
+var numbering = regexp.MustCompile(`^\d{1,2}(\.\d+)*\.? `)
 
 var backMatter = text.Set{"references ": true, "see also ": true, "external links ": true, "notes ": true, "contents ": true,
 	"bibliography ": true, "further reading ": true, "acknowledgements ": true, "acknowledgments ": true, "index ": true}

@@ -118,7 +118,12 @@ func (r *Run) readQuestion(ctx context.Context, question string, attachments []p
 		}
 		image, err := r.Image(ctx, a.Digest)
 		if err != nil {
-			return fmt.Errorf("read %s: %w", a.Name, err)
+			if err = fmt.Errorf("read %s: %w", a.Name, err); len(r.Ask.Attachments) == 1 && len(r.Earlier) == 0 {
+				return err
+			}
+			r.cohort.note(err.Error())
+			r.unseen = append(r.unseen, a)
+			continue
 		}
 		message.Images = append(message.Images, image)
 	}
@@ -148,7 +153,7 @@ func (r *Run) fitsRoom(cells int) error {
 func (r *Run) pictures() []evidence.Item {
 	var items []evidence.Item
 	for _, a := range r.Ask.Attachments {
-		if a.IsImage() && r.Model.Info().Sees {
+		if a.IsImage() && r.Model.Info().Sees && !slices.Contains(r.unseen, a) {
 			items = append(items, evidence.Item{Attended: true, Evidence: protocol.Evidence{
 				Source: "attachment", Title: a.Name, URI: pageURI(a), Page: 1, Digest: a.Digest, Media: a.Digest, Read: r.began.UTC(),
 			}})
