@@ -115,7 +115,7 @@ func (p *Pool) Hold(it Item) Item {
 
 // Taken reports whether another inquiry has claimed any of the best passage.
 func (p *Pool) Taken() bool {
-	return len(p.found) > 0 && slices.ContainsFunc(p.found[0].sentences, func(s *sentence) bool { return !s.admitted && p.Claims.has(s.plain) })
+	return len(p.found) > 0 && slices.ContainsFunc(p.found[0].sentences, func(s *sentence) bool { return !s.admitted && p.leaves(s) })
 }
 
 // Admitted gives all that the inquiry may cite.
@@ -124,7 +124,7 @@ func (p *Pool) Admitted() []Item { return p.admitted }
 func (p *Pool) worthReading(most int) []*passage {
 	var passages []*passage
 	for _, c := range p.found {
-		unread := slices.ContainsFunc(c.sentences, func(s *sentence) bool { return !s.admitted && !p.Claims.has(s.plain) })
+		unread := slices.ContainsFunc(c.sentences, func(s *sentence) bool { return !s.admitted && !p.leaves(s) })
 		near := c.worth >= p.found[0].worth-T.Gap && c.worth >= p.Reranker.Floor()
 		if unread && (near || c.batch.Asked) && len(passages) < most {
 			passages = append(passages, c)
@@ -133,16 +133,22 @@ func (p *Pool) worthReading(most int) []*passage {
 	return passages
 }
 
+// leaves reports whether a sentence is another inquiry's: it has taken it, or its line is all there and ours is not.
+func (p *Pool) leaves(s *sentence) bool {
+	return p.Claims.has(s.plain) || s.stems.Share(p.Own) < 1 && !s.of.batch.Asked &&
+		slices.ContainsFunc(p.Others, func(line []string) bool { return s.stems.Share(line) == 1 })
+}
+
 // scoreSentences returns the sentences that could be admitted, each with its score.
 func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sentence, error) {
 	var open []*sentence
 	byQuery := map[string][]*sentence{}
 	for _, c := range passages {
 		for _, s := range c.closest(text.Terms(c.query), func(chosen []*sentence) bool { return len(chosen) <= T.PerPassage }) {
-			if !s.admitted {
-				open = append(open, s)
+			if s.admitted || p.leaves(s) {
+				continue
 			}
-			if !s.scored {
+			if open = append(open, s); !s.scored {
 				byQuery[c.query] = append(byQuery[c.query], s)
 			}
 		}

@@ -21,6 +21,9 @@ type Pool struct {
 	Query string
 	// Claims keeps two inquiries from admitting the same sentence. It may be nil.
 	Claims *Claims
+	// Own and Others are the terms of this inquiry's line and of its siblings', which keep what is plainly theirs.
+	Own    []string
+	Others [][]string
 
 	found    []*passage
 	admitted []Item

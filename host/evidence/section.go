@@ -70,8 +70,8 @@ func (t *Text) Append(heading string, section Text) []protocol.Sentence {
 }
 
 // Quote appends the sentences of items in their sources' own words, until the text has about most words.
-// They go on from the text so far, and each further source opens a paragraph.
-func (t *Text) Quote(items []Item, most int) {
+// They go on from the text so far, and each further source opens a paragraph. With fresh set, one that the text has put in other words is left out.
+func (t *Text) Quote(items []Item, most int, fresh bool) {
 	var block protocol.Block
 	for i, it := range items {
 		if len(t.Sentences) == 0 || i > 0 && it.URI != items[i-1].URI {
@@ -81,11 +81,25 @@ func (t *Text) Quote(items []Item, most int) {
 			if t.Words() >= most {
 				return
 			}
-			if t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
+			retold := fresh && slices.ContainsFunc(t.Sentences, func(s protocol.Sentence) bool { return s.Support == span.In(it.Quote) })
+			if !retold && t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
 				block = ""
 			}
 		}
 	}
+}
+
+// Close keeps the sentences that stay close to the one sentence that they rest on. Asked about a topic
+// and not a question, a small model that strays further has more often invented than summed up.
+func (t Text) Close() (kept Text) {
+	const least = 0.8 // of its words
+	for _, s := range t.Sentences {
+		cited := t.Cited(s)
+		if cited[0].Media != "" || text.Stems(s.Support, cited[0].Title).Share(text.Terms(s.Text)) >= least {
+			kept.Add(s, cited...)
+		}
+	}
+	return kept
 }
 
 func quoted(support string, block protocol.Block) protocol.Sentence {

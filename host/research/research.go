@@ -11,6 +11,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/agent"
 	"github.com/fieldnote-go/fieldnote/host/evidence"
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
@@ -172,6 +173,10 @@ func (r *Run) inquire(ctx context.Context, outline Outline) ([]Section, error) {
 	for i, line := range outline.Lines {
 		q := r.newInquiry(i, line, earlier)
 		q.alone, q.tainted = len(outline.Lines) == 1, q.tainted || outline.Private
+		q.pool.Own = text.Terms(line.Text)
+		for _, other := range slices.Delete(slices.Clone(outline.Lines), i, i+1) {
+			q.pool.Others = append(q.pool.Others, text.Terms(other.Text))
+		}
 		work := func() { sections[i], errs[i] = q.run(ctx) }
 		if outline.Shape != protocol.ShapeInvestigate {
 			running.Go(work)

@@ -110,7 +110,7 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	opening, err := r.settler(ctx, drafting{items: pool.Admitted(), tokens: max(smallWritten, r.limits.written/2)})
 	if len(opening.Sentences) == 0 || r.Model.Info().Small {
 		const words = 45
-		opening.Quote(best, words)
+		opening.Quote(best, words, true)
 	}
 	return opening, err
 }

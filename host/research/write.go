@@ -63,12 +63,13 @@ func (q *inquiry) quote(ctx context.Context) error {
 
 // support quotes the evidence: under an answer as its own paragraph, and in a section as the rest of the first.
 func (q *inquiry) support(section *evidence.Text) {
-	lead := len(section.Sentences)
 	words := int(float64(min(q.limits.evidence, depths[protocol.Quick].evidence)) * wordsPerToken)
 	if !q.alone {
 		words = words * 2 / 3
+		*section = section.Close()
 	}
-	section.Quote(q.pool.Admitted(), words)
+	lead := len(section.Sentences)
+	section.Quote(q.pool.Admitted(), words, !q.alone)
 	if q.alone && len(section.Sentences) > lead {
 		section.Sentences[lead].Block = protocol.Paragraph
 	}
