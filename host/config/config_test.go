@@ -157,6 +157,7 @@ func TestMistakesNameTheLineAndTheWayOut(t *testing.T) {
 		{"harness.yml", "settle: edit\nsettle: rewrite", "harness.yml:2: not valid YAML"},
 		{"harness.yml", "---\nname: bot\n---\nYou are helpful.", "declares an agent"},
 		{"harness.yml", "model:\n  profile:\u00a0auto\n  llm: {id: a}", "has a no-break space"},
+		{"harness.yml", "name: " + strings.Repeat("[", 6000), "over 5000 brackets"},
 		{"harness.yml", "tools: [{name: x}]", "declares an agent"},
 		{"harness.yaml", "defaults: {depth: quick}", "rename it to harness.yml"},
 		{"harness.json", "{\n  \"setle\": \"edit\"\n}", `harness.json:2: unknown key "setle"; the nearest is settle`},

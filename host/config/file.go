@@ -20,6 +20,7 @@ import (
 
 const (
 	maxFileSize = 1 << 20
+	maxGroups   = 5000 // the YAML parser's memory grows with the square of their depth
 	savedFormat = 1
 )
 
@@ -53,6 +54,9 @@ func parseFile(path string, layer Layer, text string) (*file, error) {
 	f := &file{path: path, layer: layer, text: text}
 	if strings.TrimSpace(text) == "" {
 		return f, nil
+	}
+	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- ") > maxGroups {
+		return nil, fmt.Errorf("%s has over %d brackets and list items, which no file of settings needs", path, maxGroups)
 	}
 	if layer == FromSaved {
 		return f, f.parseJSON()

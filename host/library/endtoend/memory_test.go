@@ -149,3 +149,22 @@ func TestTwoHostsShareAProjectAndItsMemory(t *testing.T) {
 		})
 	})
 }
+
+func TestVerifyReadsAFileAsTheCorpusDid(t *testing.T) {
+	for name, text := range map[string]string{
+		"windows.md": "\ufeff# Quillon\r\n\r\nThe **Quillon** lighthouse was first\r\nlit in 1874.[3]\r\n",
+		"latin.txt":  "The Quillon lighthouse was first lit in 1874, beside the caf\xe9.",
+		"a page.htm": "<title>Quillon</title><p>The <b>Quillon</b> lighthouse was first lit in 1874 &amp; painted.</p>",
+		"table.csv":  "lighthouse;first lit\nQuillon;1874\n",
+	} {
+		w := newWorld(t)
+		must(t, os.Remove(filepath.Join(w.notes, "lamp.md")))
+		w.write(name, text)
+		id := w.askIn(w.notes, lampQuestion).ID
+		w.with(host.Options{}, func(h *host.Host) {
+			if v := w.verify(h, id, library.Unchanged); !v.Sound() {
+				t.Errorf("%s: %+v", name, v)
+			}
+		})
+	}
+}

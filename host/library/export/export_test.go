@@ -219,3 +219,13 @@ func TestSaveReplacesOnlyWhenTold(t *testing.T) {
 		t.Errorf("the file holds %q", data)
 	}
 }
+
+func FuzzFontCollection(f *testing.F) {
+	f.Add([]byte("\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x10\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00headsum!\x00\x00\x00\x01\xff\xff\xff\xff"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		collection := append([]byte("ttcf"), data...)
+		if font := firstFont(collection); len(font) > 4*len(collection) {
+			t.Errorf("%d bytes became %d", len(collection), len(font))
+		}
+	})
+}
