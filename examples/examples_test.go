@@ -70,7 +70,7 @@ func TestTheResearchPolicy(t *testing.T) {
 	const echo = "---\nscript: 'def run(args): return args'\n---\n"
 	expect(t, try(t, "research-policy", ".harness/tools/web_search.md", echo,
 		`call web_search {"query":"Northwind revenue"}`, `call web_search {"query":"mail\na@b.org"}`, `call percent_change {"before":80,"after":100}`),
-		"must not leave this machine", `"mail\n[address removed]"`, "25%")
+		"must not leave this machine", `"mail\n[address removed]"`, "25.0%")
 }
 
 func TestTheEvalSuitePassesOnAModelThatDoesWell(t *testing.T) {

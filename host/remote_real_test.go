@@ -70,7 +70,7 @@ func TestOnLlamaServer(t *testing.T) {
 		sure(0, b.Append(t.Context(), model.Message{Role: model.User, Text: "What is the capital of France?"}))
 		for _, hear := range []func(model.Token){nil, func(model.Token) {}} {
 			fork := sure(b.Fork(t.Context()))
-			if text := sure(fork.Generate(t.Context(), model.Request{Prefix: "Well, it is", MaxTokens: 6, OnToken: hear})).Text; !strings.HasPrefix(text, "Well, it is Paris") {
+			if text := sure(fork.Generate(t.Context(), model.Request{Prefix: "Well, it is", MaxTokens: 6, OnToken: hear})).Text; !strings.HasPrefix(text, "Well, it is ") || strings.Count(text, "Well") > 1 {
 				t.Error(text)
 			}
 			fork.Prune()

@@ -119,11 +119,24 @@ func (h *Harness) install(ctx context.Context, t files.Tool) error {
 		if err != nil {
 			return t.At.Errorf("the tool %q: %w", t.Name, err)
 		} else if found {
-			h.catalogue.installed.Register(tool)
+			h.catalogue.installed.Register(h.makingRoom(tool))
 			return nil
 		}
 	}
 	return t.At.Errorf("unknown tool %q; define it in .harness/tools/%[1]s.md, or install an ability that has it", t.Name)
+}
+
+// makingRoom frees the agents' cells before one of the host's own tools runs, since a brief needs the same room.
+func (h *Harness) makingRoom(tool agent.Tool) agent.Tool {
+	if run := tool.Run; tool.Source == "" {
+		tool.Run = func(ctx context.Context, arguments json.RawMessage) (agent.Result, error) {
+			if err := h.threads.Release(ctx); err != nil {
+				return agent.Result{}, err
+			}
+			return run(ctx, arguments)
+		}
+	}
+	return tool
 }
 
 // RegisterTool adds a tool from the next turn on. It replaces any namesake, in agents' files too.

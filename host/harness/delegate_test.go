@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/fieldnote-go/fieldnote/host/agent"
 	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/openai"
@@ -183,6 +184,21 @@ func TestAFullRoomCostsOnlyRereadingAndOldHistory(t *testing.T) {
 	}
 	contains(t, r.say(strings.Repeat("word ", 700)), "no room")
 	check(t, r.say("hi"), "You said: hi")
+}
+
+func TestAgentsLeaveTheRoomToABrief(t *testing.T) {
+	m := scripted.New(model.Info{}, scripted.Play(model.Reply{Calls: []model.Call{{Name: "research"}}}, model.Reply{Text: "Done."}))
+	h := must(harness.Open(t.Context(), write(t, "provider: local", "tools: [research]"), harness.Options{
+		Resident: func(context.Context, string) (model.Model, error) { return m, nil },
+		Installed: func(_ context.Context, name string) (agent.Tool, bool, error) {
+			return agent.Tool{Name: name, Run: func(context.Context, json.RawMessage) (agent.Result, error) {
+				return agent.Result{Text: fmt.Sprint(m.Usage().Cells)}, nil
+			}}, true, nil
+		},
+	}))
+	defer h.Close()
+	result := must(h.Run(t.Context(), "go"))
+	check(t, []string{result.ToolResults[0].Content, result.Response}, []string{"0", "Done."})
 }
 
 func TestASmallModelIsSteeredToItsTools(t *testing.T) {

@@ -20,7 +20,9 @@ import (
 
 const (
 	defaultRoom = 32768
-	seats       = 1024
+	// ollamaRoom is Ollama's least default. It does not tell its limit, and cuts a longer prompt without a word.
+	ollamaRoom = 4096
+	seats      = 1024
 	// smallModel is the count of parameters below which a model is not trusted to plan or to call tools.
 	smallModel = 1.5e9
 	// capableMoves is what a model is taken to be good for when nothing says that it is small.
@@ -71,7 +73,11 @@ func Open(ctx context.Context, options Options) (*Model, error) {
 	if strings.HasSuffix(m.name, ".gguf") {
 		m.info.Name = path.Base(m.name) // llama-server names a model by its path
 	}
-	m.info.Room = min(cmp.Or(options.Context, defaultRoom), cmp.Or(limit, math.MaxInt))
+	usual := defaultRoom
+	if m.kind == ollama {
+		usual = ollamaRoom
+	}
+	m.info.Room = min(cmp.Or(options.Context, usual), cmp.Or(limit, math.MaxInt))
 	m.room = room.New(m.info.Room, seats)
 	return m, nil
 }

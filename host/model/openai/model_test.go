@@ -54,6 +54,7 @@ func TestOpenLearnsWhatTheServerTells(t *testing.T) {
 	}{
 		{"", asLlama(true), model.Info{Name: "tiny.gguf", Room: 2048, Small: true}},
 		{"", asVLLM, model.Info{Name: "m", Room: 4096, Sees: true, Moves: capableMoves}},
+		{"m", asOllama, model.Info{Name: "m", Room: 4096, Sees: true, Moves: capableMoves}},
 		{"m", asCommon, model.Info{Name: "m", Room: 32768, Sees: true, Moves: capableMoves}},
 	} {
 		m, _, err := opened(t, c.name, c.server)

@@ -27,7 +27,7 @@ type Options struct {
 	// Its default applies only on the provider's own URL, so that a key never reaches a server it was not meant for.
 	KeyVariable string
 	Headers     map[string]string
-	// Context is the room, in tokens. Open defaults it to 32,768, or the server's limit if that is less.
+	// Context is the room, in tokens. Open defaults it to 32,768 (on Ollama 4,096), and keeps it within the server's limit.
 	Context int
 	// Retry is DefaultRetry if nil.
 	Retry *Retry
