@@ -9,6 +9,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/plugins/corpus"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/plugins/web"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -18,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite the table in docs/settings.md")
 func TestTheReferencePageIsFresh(t *testing.T) {
 	const page, start, end = "../../docs/settings.md", "<!-- table -->\n", "<!-- end -->"
 	declared := map[string][]sdk.Setting{}
-	for _, a := range []*sdk.Ability{corpus.New(), web.New()} {
+	for _, a := range []*sdk.Ability{corpus.New(), documents.New(), web.New()} {
 		manifest, err := a.Manifest()
 		must(t, err)
 		declared[a.Name] = manifest.Settings

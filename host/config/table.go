@@ -59,8 +59,6 @@ func table() []Setting {
 			Description: "Megabytes of saved trunks to keep, for quick follow-ups. 0 turns them off."},
 		{Key: "library.pdfFont", Type: Path, Description: "A TrueType font for the characters that the PDF export's own font lacks."},
 		{Key: "attachments.context", Type: Number, Default: 0.5, Check: between(0, 1), Description: "The share of the room that attachments may take."},
-		{Key: "attachments.ocrLanguages", Type: Text,
-			Description: "Tesseract's languages for scans, such as `eng+deu`. Unset, those installed, or English if there are more than three."},
 		{Key: "abilities.web.allowPrivateQueries", Type: Bool, Default: false, Approve: true,
 			Description: "Lets an inquiry that has read private text write web queries."},
 	}
