@@ -3,7 +3,6 @@ package llama
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -39,6 +38,7 @@ type engine struct {
 	memory llama.Memory
 	batch  llama.Batch
 	jobs   []*job
+	lost   error // why the cache was lost in growing
 	held   bool
 	awake  bool // a step is queued
 }
@@ -97,8 +97,8 @@ func (e *engine) allocate(cells int) (err error) {
 
 // ready makes the cache hold every cell that has been taken, by moving its contents to a larger one if need be.
 func (e *engine) ready() error {
-	if e.native == 0 {
-		return model.ErrPruned
+	if e.native == 0 || e.lost != nil {
+		return cmp.Or(e.lost, model.ErrPruned)
 	}
 	cells, needed := int(e.params.NCtx), int(e.peak.Load())
 	if needed <= cells {
@@ -112,13 +112,10 @@ func (e *engine) ready() error {
 	state = state[:llama.StateGetData(e.native, state)]
 	_ = llama.Free(e.native)
 	e.native, e.memory = 0, 0
-	if err := e.allocate(cells); err != nil {
-		return err
+	if e.lost = e.allocate(cells); e.lost == nil && llama.StateSetData(e.native, state) == 0 {
+		e.lost = fmt.Errorf("the model's context could not grow (%s); lower model.llm.context", complaint())
 	}
-	if llama.StateSetData(e.native, state) == 0 {
-		return fmt.Errorf("the model's context could not grow: %s", complaint())
-	}
-	return nil
+	return e.lost
 }
 
 // take reserves cells, so that a decode never finds the cache full.
@@ -208,7 +205,6 @@ func (e *engine) step() {
 		e.drop(err, func(j *job) bool { return slices.Contains(batch, j) })
 		return
 	}
-	_ = llama.Synchronize(e.native)
 	decoded := time.Now()
 	for j, index := range outputs {
 		logits, _ := llama.GetLogitsIth(e.native, index, e.vocab.size)
@@ -268,10 +264,7 @@ func (e *engine) decode(batch []*job) error {
 		})
 		defer llama.SetAbortCallback(e.native, nil)
 	}
-	if code, err := llama.Decode(e.native, e.batch); err != nil || code != 0 {
-		return errors.Join(err, fmt.Errorf("the model failed to decode (code %d): %s", code, complaint()))
-	}
-	return nil
+	return e.thread.pass(llama.Decode, e.native, e.batch)
 }
 
 // drop ends the jobs that match. One that was cancelled hears that instead of err.

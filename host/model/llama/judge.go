@@ -73,7 +73,10 @@ func (j *judge) Score(ctx context.Context, query string, passages []string) ([]f
 			})
 		})
 	}
-	return scores, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return scores, nil
 }
 
 func (j *judge) question(query string) []token {

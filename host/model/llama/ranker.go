@@ -111,8 +111,8 @@ func (e *encoder) encode(pack [][]token, scores []float64) error {
 			_ = e.batch.Add(t, llama.Pos(position), []llama.SeqId{llama.SeqId(seq)}, true) // a pack fits the batch
 		}
 	}
-	if code, err := llama.Encode(e.native, e.batch); err != nil || code != 0 {
-		return fmt.Errorf("the reranker failed: %s", complaint())
+	if err := e.thread.pass(llama.Encode, e.native, e.batch); err != nil {
+		return fmt.Errorf("rerank: %w", err)
 	}
 	for seq := range pack {
 		score, _ := llama.GetEmbeddingsSeq(e.native, llama.SeqId(seq), 1)

@@ -68,12 +68,7 @@ func open(dir string) (*Runtime, error) {
 		return nil, errors.New("none of its backends runs on this machine")
 	}
 	llama.BackendInit()
-	for i := range llama.GGMLBackendDeviceCount() {
-		device := llama.GGMLBackendDeviceGet(i)
-		if kind := llama.GGMLBackendDevType(device); kind == llama.GGMLBackendDeviceTypeGPU || kind == llama.GGMLBackendDeviceTypeIGPU {
-			r.GPUs = append(r.GPUs, llama.GGMLBackendDeviceDescription(device))
-		}
-	}
+	r.GPUs = gpus()
 	r.Kernels = strings.TrimSpace(strings.NewReplacer(" = 1 |", "", " :", ":").Replace(llama.PrintSystemInfo()))
 	r.optics = sync.OnceValues(r.loadOptics)
 	base, err := loader.LoadLibrary(dir, "ggml-base")
@@ -82,8 +77,22 @@ func open(dir string) (*Runtime, error) {
 	}
 	pointer, long := &ffi.TypePointer, &ffi.TypeSint64
 	r.quantize, err = base.Prep("ggml_quantize_chunk", &ffi.TypeUint64, &ffi.TypeUint32, pointer, pointer, long, long, long, pointer)
-	r.thread = startThread()
+	if r.GPUs == nil {
+		r.thread = startThread(&governor{most: r.Threads})
+	} else {
+		r.thread = startThread(nil)
+	}
 	return r, err
+}
+
+func gpus() (names []string) {
+	for i := range llama.GGMLBackendDeviceCount() {
+		device := llama.GGMLBackendDeviceGet(i)
+		if kind := llama.GGMLBackendDevType(device); kind == llama.GGMLBackendDeviceTypeGPU || kind == llama.GGMLBackendDeviceTypeIGPU {
+			names = append(names, llama.GGMLBackendDeviceDescription(device))
+		}
+	}
+	return names
 }
 
 // Encode is a gguf.Encoder that uses ggml's own quantisers, on all cores.

@@ -2,8 +2,12 @@ package llama
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"sync"
+	"time"
+
+	"github.com/hybridgroup/yzma/pkg/llama"
 )
 
 // A thread runs all inference, in the order in which it was asked for.
@@ -12,10 +16,12 @@ type thread struct {
 	mu    sync.Mutex
 	ready *sync.Cond
 	queue []func()
+
+	governor *governor // nil with a GPU; only tasks use it
 }
 
-func startThread() *thread {
-	t := &thread{}
+func startThread(g *governor) *thread {
+	t := &thread{governor: g}
 	t.ready = sync.NewCond(&t.mu)
 	go func() {
 		runtime.LockOSThread() // OpenMP keeps a pool for each calling thread
@@ -61,4 +67,18 @@ func (t *thread) call(ctx context.Context, task func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// pass runs llama.Decode or llama.Encode, from a task, on as many threads as the machine can spare.
+func (t *thread) pass(run func(llama.Context, llama.Batch) (int32, error), native llama.Context, batch llama.Batch) error {
+	if g := t.governor; g != nil {
+		start, used := time.Now(), cpuTime()
+		threads := int32(g.choose(start))
+		llama.SetNThreads(native, threads, threads)
+		defer func() { g.observe(time.Now(), time.Since(start), cpuTime()-used) }()
+	}
+	if code, err := run(native, batch); err != nil || code != 0 {
+		return fmt.Errorf("llama.cpp failed on a batch (code %d): %s", code, complaint())
+	}
+	return llama.Synchronize(native)
 }
