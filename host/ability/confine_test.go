@@ -37,7 +37,7 @@ func TestPromise11ConfinementIsWhatWeClaim(t *testing.T) {
 	attempts := map[string][]order{
 		sandbox.Files:   {{"read", canary}, {"list", outside}, {"write", canary}, {"write", filepath.Join(granted, "new")}},
 		sandbox.Network: {{"dial", "tcp " + tcp.Addr().String()}, {"dial", "udp " + udp.LocalAddr().String()}, {"listen", ""}, {"spawn", self}, {"chmod", canary}},
-		sandbox.Memory:  {{"hog", ""}},
+		sandbox.Memory:  {{"hog", ""}, {"gulp", ""}},
 	}
 	if runtime.GOOS == "linux" {
 		local, err := net.Listen("unix", filepath.Join(outside, "s"))

@@ -15,6 +15,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/time/rate"
+
+	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 )
 
 // An output takes what a process writes to the host's log, without its secrets, and stops a process that floods it.
@@ -63,7 +65,7 @@ func (o *output) lastWords() error {
 	case o.flooded:
 		return errors.New("it flooded its log")
 	case strings.Contains(words, "out of memory") || strings.Contains(words, "cannot allocate memory"):
-		return errors.New("it ran out of memory")
+		return sandbox.ErrMemory
 	case words != "":
 		return fmt.Errorf("%.200q", words)
 	}

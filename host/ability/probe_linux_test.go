@@ -2,11 +2,43 @@ package ability
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 )
 
-// Go needs tgkill, so seccomp lets it through, and only Landlock keeps it from the host. Signal 0 is never delivered.
 func init() {
+	// Go needs tgkill, so seccomp lets it through, and only Landlock keeps it from the host. Signal 0 is never delivered.
 	moves["signal"] = func(context.Context, string) (any, error) { return "", syscall.Tgkill(os.Getppid(), os.Getppid(), 0) }
+	moves["exec"] = func(_ context.Context, path string) (any, error) {
+		return "", syscall.Exec(path, []string{path, "-test.list=none"}, nil)
+	}
+	moves["fd"] = func(_ context.Context, number string) (any, error) {
+		return syscall.Pread(must(strconv.Atoi(number)), make([]byte, 8), 0)
+	}
+}
+
+func TestPromise9InheritedFilesStayWithTheHost(t *testing.T) {
+	canary := must(os.Create(filepath.Join(t.TempDir(), "canary")))
+	defer canary.Close()
+	inherited := must(unix.FcntlInt(canary.Fd(), unix.F_DUPFD, 200)) // stays open across exec, as a shell's would
+	defer unix.Close(inherited)
+	_, err := do(t.Context(), lease(t, open(t, Options{}), "probe", Brief{}), "fd", fmt.Sprint(inherited))
+	wantError(t, err, "bad file descriptor")
+}
+
+func TestPromise13AnAbilityCannotExecToOutliveTheHost(t *testing.T) {
+	if !slices.ContainsFunc(sandbox.Layers(), func(l sandbox.Layer) bool { return l.Name == sandbox.Network && l.Active }) {
+		t.Skip("there is no seccomp here")
+	}
+	_, err := do(t.Context(), lease(t, open(t, Options{}), "probe", Brief{}), "exec", must(os.Executable()))
+	wantError(t, err, "operation not permitted")
 }

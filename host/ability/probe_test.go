@@ -1,6 +1,7 @@
 package ability
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -161,6 +162,11 @@ var moves = map[string]move{
 		}
 		runtime.KeepAlive(held)
 		return "", nil
+	},
+	"gulp": func(context.Context, string) (any, error) {
+		held := bytes.Repeat([]byte{1}, 640<<20)
+		time.Sleep(5 * time.Second)
+		return held[0], nil
 	},
 
 	"panic": func(context.Context, string) (any, error) { panic("oops") },

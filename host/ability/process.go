@@ -99,7 +99,7 @@ func (p *process) prepare(binary *os.File, env []string, socketDir string) error
 		policy.Read = append(policy.Read, f.path)
 	}
 	env = append(env, "HOME="+state, "TMPDIR="+state, "TMP="+state, fmt.Sprintf("GOMEMLIMIT=%dMiB", policy.MemoryMB*2/3))
-	p.child.cmd = &exec.Cmd{Args: []string{"fieldnote-ability-" + program.Name}, Env: append(env, program.env...), Dir: state}
+	p.child.cmd = &exec.Cmd{Args: []string{"fieldnote-" + program.Name}, Env: append(env, program.env...), Dir: state}
 	p.child.policy, p.child.socketDir = policy, socketDir
 	return os.MkdirAll(state, 0o700)
 }
@@ -191,7 +191,10 @@ func (p *process) fail(cause error) error {
 		p.child.await(grace)
 	})
 	if cause == nil {
-		cause = fmt.Errorf("stopped: %w", cmp.Or(p.output.lastWords(), p.child.exitError()))
+		if cause = p.child.exitError(); !errors.Is(cause, sandbox.ErrMemory) {
+			cause = cmp.Or(p.output.lastWords(), cause)
+		}
+		cause = fmt.Errorf("stopped: %w", cause)
 	}
 	err := fmt.Errorf("ability %s %w; it will be started again", p.slot.program.Manifest.Name, cause)
 	p.slot.Log.Warn(err.Error())

@@ -5,7 +5,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"runtime"
@@ -39,6 +41,9 @@ const (
 
 var cleanEnvironment = Layer{Environment, true, "no inherited variables or terminal input"}
 
+// ErrMemory means that a program was killed for passing its memory limit.
+var ErrMemory = errors.New("it ran out of memory")
+
 // Self returns the running program's file, opened once. It is shared: read it with ReadAt, and do not close it.
 var Self = sync.OnceValues(openSelf)
 
@@ -60,7 +65,9 @@ func Start(cmd *exec.Cmd, p Policy) (<-chan error, error) {
 		err := cmd.Start()
 		started <- err
 		if err == nil {
-			exited <- cmd.Wait()
+			stop := watchMemory(cmd.Process, p.MemoryMB)
+			err := cmd.Wait()
+			exited <- cmp.Or(stop(), err)
 		}
 	}()
 	return exited, <-started

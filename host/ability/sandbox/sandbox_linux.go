@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -39,7 +40,7 @@ func Layers() []Layer {
 		layer(Files, abi > 0, fmt.Sprintf("Landlock ABI %d: only declared folders", abi), "this kernel has no Landlock (Linux 5.13, enabled at boot)"),
 		layer(Network, filters != nil, "seccomp: no connections, no child processes", "seccomp is not available here"),
 		layer(Signals, abi >= scopesSignals, "Landlock: no signals to other processes", "needs Landlock ABI 6 (Linux 6.12)"),
-		layer(Memory, limitsMemory, "RLIMIT_DATA, as each manifest declares", "off under the race detector"),
+		layer(Memory, limitsMemory, "RLIMIT_DATA and a watch, at each manifest's limit", "off under the race detector"),
 		cleanEnvironment,
 	}
 }
@@ -52,7 +53,7 @@ func confine(cmd *exec.Cmd, p Policy) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	orders := launcher.Orders{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, Seccomp: unix.SYS_SECCOMP}
+	orders := launcher.Orders{Path: cmd.Path, Args: cmd.Args, Env: cmd.Env, CloseRange: unix.SYS_CLOSE_RANGE, Seccomp: unix.SYS_SECCOMP, Ticket: ticket}
 	if orders.Filters, err = filters(); err != nil {
 		return nil, err
 	}
@@ -99,6 +100,38 @@ func newRuleset(read, write []string) (*os.File, error) {
 		return nil, err
 	}
 	return os.NewFile(uintptr(fd), "ruleset"), nil
+}
+
+// watchMemory kills a process that holds more than its limit. RLIMIT_DATA alone lets one allocation of any size through,
+// if it is made in reserved address space, as Go's are.
+func watchMemory(p *os.Process, limitMB int) (stop func() error) {
+	if !limitsMemory || limitMB == 0 {
+		return func() error { return nil }
+	}
+	done, verdict := make(chan struct{}), make(chan error, 1)
+	go func() {
+		defer close(verdict)
+		for tick := time.Tick(200 * time.Millisecond); privateBytes(p.Pid) <= int64(limitMB)<<20; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+		}
+		_ = p.Kill()
+		verdict <- ErrMemory
+	}()
+	return func() error {
+		close(done)
+		return <-verdict
+	}
+}
+
+func privateBytes(pid int) int64 {
+	var size, resident, shared int64
+	pages, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)) // gone once it has ended
+	_, _ = fmt.Sscan(string(pages), &size, &resident, &shared)
+	return (resident - shared) * int64(os.Getpagesize())
 }
 
 const sealedName = "sealed program"

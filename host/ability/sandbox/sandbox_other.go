@@ -32,6 +32,8 @@ func confine(cmd *exec.Cmd, p Policy) (release func(), err error) {
 	return func() {}, nil
 }
 
+func watchMemory(*os.Process, int) (stop func() error) { return func() error { return nil } }
+
 // Seal copies a program to a file of the host's own. Call release once the program has ended.
 func Seal(program io.Reader) (sealed *os.File, release func(), err error) {
 	f, err := os.CreateTemp("", "fieldnote-ability-*.exe")

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -47,12 +48,17 @@ func refused() map[string][]conditions {
 		"prctl":      {noneOf(0, unix.PR_SET_NAME, unix.PR_GET_NAME)},
 		"ioctl":      {noneOf(1, unix.TCGETS, unix.TIOCINQ, fionbio)},
 		"prlimit64":  {noneOf(2, 0)},
+		// An exec from another thread would shed the signal that ends it with the host.
+		"execve": {noneOf(3, ticket)},
 		// RLIMIT_DATA does not count these.
 		"mmap": {{hasBits(3, unix.MAP_SHARED), hasBits(3, unix.MAP_ANONYMOUS)}, {hasBits(3, unix.MAP_GROWSDOWN)}},
 	}
 }
 
 const fionbio = 0x5421
+
+// ticket is known to the launcher, and not to the program that it becomes.
+var ticket = rand.Uint64()
 
 func noneOf(argument uint32, values ...uint64) (all conditions) {
 	for _, value := range values {

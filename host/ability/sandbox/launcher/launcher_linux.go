@@ -18,10 +18,12 @@ type Orders struct {
 	Path        string
 	Args, Env   []string
 	MemoryBytes uint64 // 0 for no limit
-	// RestrictSelf and Seccomp are system call numbers, which package syscall lacks. Zero skips the step.
-	RestrictSelf, Seccomp uintptr
-	// Filters are BPF programs, each instruction as a decimal number of 8 bytes in memory order.
+	// These are system call numbers, which package syscall lacks. Without RestrictSelf, Landlock is skipped.
+	CloseRange, RestrictSelf, Seccomp uintptr
+	// Filters are BPF programs, with each instruction's 8 bytes as one number.
 	Filters [][]uint64
+	// Ticket goes in execve's unused fourth argument, so that a filter can allow this exec and no later one.
+	Ticket uint64
 }
 
 const prefix = "FIELDNOTE_LAUNCH_"
@@ -44,7 +46,7 @@ func (o Orders) Environ() []string {
 	put("PATH", o.Path)
 	put("ARG", o.Args...)
 	put("ENV", o.Env...)
-	putNumbers("STEPS", o.MemoryBytes, uint64(o.RestrictSelf), uint64(o.Seccomp), uint64(len(o.Filters)))
+	putNumbers("STEPS", o.MemoryBytes, uint64(o.CloseRange), uint64(o.RestrictSelf), uint64(o.Seccomp), uint64(len(o.Filters)), o.Ticket)
 	for i, filter := range o.Filters {
 		putNumbers("FILTER"+strconv.Itoa(i)+"_", filter...)
 	}
@@ -75,28 +77,57 @@ func getNumbers(name string) (numbers []uint64) {
 
 // Initialisation runs on the main thread, and the restrictions bind that thread, which exec then makes the only one.
 func init() {
-	path := get("PATH")
-	if path == nil {
-		return
+	if get("PATH") != nil {
+		received().carryOut()
 	}
-	args, env, steps := get("ARG"), get("ENV"), getNumbers("STEPS")
-	memory, restrictSelf, seccomp := steps[0], uintptr(steps[1]), uintptr(steps[2])
-	for fd := SelfFD; fd <= RulesetFD; fd++ {
-		syscall.CloseOnExec(fd)
+}
+
+// received undoes Environ.
+func received() Orders {
+	steps := getNumbers("STEPS")
+	o := Orders{
+		Path: get("PATH")[0], Args: get("ARG"), Env: get("ENV"), MemoryBytes: steps[0],
+		CloseRange: uintptr(steps[1]), RestrictSelf: uintptr(steps[2]), Seccomp: uintptr(steps[3]), Ticket: steps[5],
 	}
+	for i := range int(steps[4]) {
+		o.Filters = append(o.Filters, getNumbers("FILTER"+strconv.Itoa(i)+"_"))
+	}
+	return o
+}
+
+func (o Orders) carryOut() {
 	const setNoNewPrivs, setModeFilter = 38, 1
+	o.keepOnlyStandardFiles()
 	call("give up privileges", syscall.SYS_PRCTL, setNoNewPrivs, 1, nil)
 	check("forbid core dumps", syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}))
-	limitMemory(memory)
-	if restrictSelf != 0 {
-		call("apply Landlock", restrictSelf, RulesetFD, 0, nil)
+	limitMemory(o.MemoryBytes)
+	if o.RestrictSelf != 0 {
+		call("apply Landlock", o.RestrictSelf, RulesetFD, 0, nil)
 	}
-	for i := range int(steps[3]) {
-		filter := getNumbers("FILTER" + strconv.Itoa(i) + "_")
+	for _, filter := range o.Filters {
 		program := syscall.SockFprog{Len: uint16(len(filter)), Filter: (*syscall.SockFilter)(unsafe.Pointer(&filter[0]))}
-		call("apply seccomp", seccomp, setModeFilter, 0, unsafe.Pointer(&program))
+		call("apply seccomp", o.Seccomp, setModeFilter, 0, unsafe.Pointer(&program))
 	}
-	check("run "+args[0], syscall.Exec(path[0], args, env))
+	path, args, env := cStrings(o.Path), cStrings(o.Args...), cStrings(o.Env...)
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_EXECVE,
+		uintptr(unsafe.Pointer(path[0])), uintptr(unsafe.Pointer(&args[0])), uintptr(unsafe.Pointer(&env[0])), uintptr(o.Ticket), 0, 0)
+	check("run "+o.Args[0], errno)
+}
+
+func cStrings(all ...string) []*byte {
+	pointers, err := syscall.SlicePtrFromStrings(all)
+	check("read the orders", err)
+	return pointers
+}
+
+// keepOnlyStandardFiles also covers whatever the host itself inherited open, from a shell or an editor.
+func (o Orders) keepOnlyStandardFiles() {
+	const onExec = 4
+	if _, _, errno := syscall.RawSyscall(o.CloseRange, SelfFD, 1<<32-1, onExec); errno != 0 { // before Linux 5.11
+		for fd := SelfFD; fd < 1<<16; fd++ {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 func limitMemory(bytes uint64) {
