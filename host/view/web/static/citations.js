@@ -45,7 +45,7 @@ function hide() {
   [chip, pinned, card.hidden] = [null, false, true];
 }
 
-/** Puts the card under its chip, or above if there is more room there, and always inside the window. */
+/** Puts the card under its chip, or above its sentence if there is more room there, and always inside the window. */
 function place() {
   if (!chip) return;
   const gap = 10;
@@ -53,7 +53,8 @@ function place() {
   if (!chip.isConnected || at.bottom < sheet.top || at.top > sheet.bottom) return hide();
   const { offsetWidth: width, offsetHeight: height } = card;
   const below = at.bottom + gap + height < sheet.bottom || at.top < innerHeight - at.bottom;
-  const top = below ? at.bottom + gap : at.top - gap - height;
+  const sentence = (chip.closest(".sentence") ?? chip).getBoundingClientRect();
+  const top = below ? at.bottom + gap : sentence.top - gap - height;
   const left = at.left + at.width / 2 - width / 2;
   card.style.top = `${Math.max(gap, Math.min(top, innerHeight - height - gap))}px`;
   card.style.left = `${Math.max(sheet.left + gap, Math.min(left, innerWidth - width - gap))}px`;

@@ -51,12 +51,17 @@ async function ask() {
 /** @param {string} asked what was sent; anything typed since then stays */
 function clear(asked) {
   if (question.value.trim() === asked) question.value = "";
-  fit(question);
   for (const chip of attachments.keys()) chip.remove();
   attachments.clear();
   all("[name=source]", form).forEach(revert);
   one("#privacy").hidden = true;
-  form.classList.remove("open");
+  rest();
+}
+
+/** Folds the composer to one line, unless something is waiting in it. */
+function rest() {
+  form.classList.toggle("open", question.value !== "" || attachments.size > 0);
+  fit(question);
 }
 
 /** Private text and the web meet only if the reader switches the web on afterwards. */
@@ -146,7 +151,8 @@ on("click", "[data-suggest]", (button) => {
 });
 
 on("focusin", "#composer", () => form.classList.add("open"));
-on("click", "#sheet", () => form.classList.toggle("open", question.value !== "" || attachments.size > 0));
+on("click", "#sheet", rest);
+document.addEventListener("arrived", rest);
 
 on("click", "#attach", async () => {
   if (!("window" in facts)) return one("#files").click();
