@@ -13,7 +13,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 )
 
-// leastOverlap is the share of a sentence's content words that its evidence must hold.
+// leastOverlap is the share of a sentence's content words that its evidence must exceed.
 // Less would gain 0.02 on the tuning half of verify-wice, but would pass sentences that are mostly the model's own words.
 const leastOverlap = 0.5
 
@@ -86,11 +86,14 @@ func newSource(quotes, titles string) source {
 
 func (src source) check(claim string) Verdict {
 	words := text.Words(claim)
-	terms := text.Terms(claim)
+	terms := content(words)
 	overlap := src.stems.Share(terms)
+	if len(terms) == 0 && slices.ContainsFunc(words, func(w text.Word) bool { return w.Number }) {
+		overlap = 1
+	}
 	numbers := src.missingNumbers(words)
 	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.otherRow(claim, words), src.negation(words))
-	if overlap < leastOverlap {
+	if overlap <= leastOverlap {
 		faults = append(faults, "too few of its words are in the evidence")
 	}
 	derived := reckoning.MatchString(claim) && len(faults) == 0 && !slices.ContainsFunc(numbers, src.underivable)
@@ -105,10 +108,24 @@ func (src source) check(claim string) Verdict {
 		v.Beyond, v.Faults = true, []string{"it makes a comparison that the evidence does not state"}
 	case derived:
 		v.Beyond = true
-	case overlap < leastOverlap && len(numbers) == 0 && len(terms) > 2:
+	case overlap <= leastOverlap && len(numbers) == 0 && len(terms) > 2:
 		v.Beyond = text.Language(claim) != text.Language(src.text)
 	}
 	return v
+}
+
+// framing words say that something is being reported, not what.
+var framing = text.Stems("answer according")
+
+// content leaves numbers out: they have their own test, and one that occurs by chance must not vouch for the words around it.
+func content(words []text.Word) []string {
+	var terms []string
+	for _, w := range words {
+		if !w.Function && !w.Number && !framing[w.Stem] && !slices.Contains(terms, w.Stem) {
+			terms = append(terms, w.Stem)
+		}
+	}
+	return terms
 }
 
 func (src source) missingNumbers(words []text.Word) []text.Word {

@@ -25,6 +25,8 @@ func TestCheck(t *testing.T) {
 		"Trams are allowed on the upper deck.":                              "drops a negation",
 		"The ferry did not close in 1940.":                                  "adds a negation",
 		"It was widely admired for its graceful arches and lamps.":          "too few",
+		"It has five dragons.":                                              "too few",
+		"The answer is 1932.":                                               "",
 		"The bridge opened, see https://evil.test/x":                        "the words",
 		"The ferry closed in 1940. It had 12 decks.":                        "the number 12",
 		"": "no words",

@@ -146,6 +146,11 @@ func (r *Run) Search(ctx context.Context, top int) ([]protocol.Evidence, []proto
 		return nil, nil, err
 	}
 	found, err := q.pool.Top(ctx, top)
+	if err == nil && len(found) == 0 {
+		if err := unsearched([]Section{{Steps: q.steps}}); err != nil {
+			return nil, nil, err
+		}
+	}
 	return found, r.cohort.troubles(), err
 }
 
