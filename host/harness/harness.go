@@ -196,14 +196,19 @@ func blocked(what string, err error) error {
 	return err
 }
 
-// Audit warns of what loads but would fail in use: an unset key, a tool without a script.
+// Audit warns of what loads but would fail in use: an unset key, a tool or a hook without a script.
 func (h *Harness) Audit() {
 	for _, m := range h.config.AllModels() {
 		if filled, _ := h.config.Fill(m); filled.APIKeyEnv != "" && os.Getenv(filled.APIKeyEnv) == "" {
 			h.warn(fmt.Sprintf("%s: the key of %s is not set; set %s", m.At, filled.Name, filled.APIKeyEnv))
 		}
 	}
-	tools, _ := definitions(h.config)
+	tools, list := definitions(h.config)
+	for _, hook := range list {
+		if !hook.Reference && hook.Script.Source == "" && !hook.Denies() {
+			h.warn(fmt.Sprintf("%s: the hook %q has no script, so it does nothing until Go code supplies a handler", hook.At, hook.Label()))
+		}
+	}
 	for _, t := range tools {
 		if !t.Reference && t.Script.Source == "" {
 			h.warn(fmt.Sprintf("%s: the tool %q has no script, so it fails until Go code supplies a handler", t.At, t.Name))

@@ -159,12 +159,13 @@ func TestModifyOnEachEvent(t *testing.T) {
 		{"completion.pre", `{"messages": [{"role": "user", "content": "other"}]}`, "hi", "You said: other"},
 		{"completion.pre", `{"messages": []}`, "hi", "messages is empty"},
 		{"completion.post", `{"choices": []}`, "hi", "choices is empty"},
-		{"completion.post", `{"choices": [{"finish_reason": "length"}]}`, "hi", "cut off at max_tokens"},
+		{"completion.pre", `{"max_tokens": 1}`, "hi", "cut off at max_tokens"},
 		{"delegate.pre", `{"task": "other"}`, delegate, "DELEGATION COMPLETE: You said: other"},
 		{"delegate.post", `{"response": "other"}`, delegate, "DELEGATION COMPLETE: other"},
 	} {
 		got := start(t, hook("h", "event: "+c.event, "return modify("+c.change+")")).say(c.says)
-		if got != c.want && !(strings.Contains(got, "blocked by hook") || strings.HasPrefix(got, "error: ")) || !strings.Contains(got, c.want) {
+		refused := strings.Contains(got, "blocked by hook") || strings.HasPrefix(got, "error: ")
+		if got != c.want && !refused || !strings.Contains(got, c.want) {
 			t.Errorf("%s %s: %s", c.event, c.change, got)
 		}
 	}

@@ -173,8 +173,8 @@ func TestErrorsNameTheFileAndLine(t *testing.T) {
 }
 
 func TestOtherFeaturesAreReportedByName(t *testing.T) {
-	c := must(load(t, "meta: {enabled: true}\nmodel: {nmae: x}\nhooks: [{event: agent.stop, handler: h}]\n-- .harness/hooks/guard.yaml --\n-- .harness/skills/a.md --\n"))
-	for i, want := range []string{`harness.md:2: unknown key "meta"`, `harness.md:3: unknown key "model.nmae"`, `"agent.stop" is not supported`, "guard.yaml: this is not read", "skills: this is not read"} {
+	c := must(load(t, "meta: {enabled: true}\nmodel: {title: x}\nhooks: [{event: agent.stop, handler: h}]\n-- .harness/hooks/guard.yaml --\n-- .harness/skills/a.md --\n"))
+	for i, want := range []string{`harness.md:2: unknown key "meta"`, `harness.md:3: unknown key "model.title"`, `"agent.stop" is not supported`, "guard.yaml: this is not read", "skills: this is not read"} {
 		if i >= len(c.Warnings) || !strings.Contains(c.Warnings[i], want) {
 			t.Errorf("no %q in %q", want, c.Warnings)
 		}

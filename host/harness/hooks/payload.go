@@ -108,7 +108,7 @@ func merge(event string, payload, change any) (any, error) {
 	switch {
 	case event == TurnStart && !givesText:
 		return nil, errors.New("turn.start takes a string")
-	case event == TurnStart, IsCustom(event) && !(isDict && givesDict):
+	case event == TurnStart, IsCustom(event) && (!isDict || !givesDict):
 		return change, nil
 	case !isDict:
 		return payload, nil

@@ -74,9 +74,10 @@ func instrument(node syntax.Node) bool {
 	}
 	switch n := node.(type) {
 	case *syntax.BinaryExpr:
-		if n.Op == syntax.IN || n.Op == syntax.NOT_IN {
+		switch n.Op {
+		case syntax.IN, syntax.NOT_IN:
 			wrap("$in", &n.Y)
-		} else if n.Op == syntax.STAR {
+		case syntax.STAR:
 			wrap("$times", &n.Y)
 		}
 	case *syntax.AssignStmt:

@@ -55,7 +55,7 @@ func (s *space) replace(t target, perm fs.FileMode, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	defer s.root.Remove(temporary)
+	defer func() { _ = s.root.Remove(temporary) }() // it is gone if all went well
 	if old, statErr := s.root.Stat(t.name); statErr == nil {
 		err = f.Chmod(old.Mode().Perm())
 	}

@@ -74,7 +74,7 @@ func (c *Client) Stream(ctx context.Context, req Request, listen func(Delta) boo
 func (c *Client) exchange(ctx context.Context, req Request, listen func(Delta) bool) (Response, error) {
 	heard := false
 	if tell := listen; tell != nil {
-		listen = func(d Delta) bool { heard = true; return tell(d) }
+		listen = func(d Delta) bool { heard = true; return ctx.Err() == nil && tell(d) }
 	}
 	for retries := 0; ; {
 		body, err := c.body(req, listen != nil)
@@ -82,11 +82,11 @@ func (c *Client) exchange(ctx context.Context, req Request, listen func(Delta) b
 			return Response{}, err
 		}
 		response, err := c.attempt(ctx, body, listen)
-		if err == nil {
-			return response, nil
-		}
 		if ctx.Err() != nil {
 			return Response{}, context.Cause(ctx)
+		}
+		if err == nil {
+			return response, nil
 		}
 		if !heard && c.learn(req.Model, body, err) {
 			continue

@@ -25,7 +25,8 @@ type Request struct {
 // Last is the latest message.
 func (r Request) Last() openai.Message { return r.Messages[len(r.Messages)-1] }
 
-// A Server answers each chat request by a function, streamed if that was asked for. Every reply costs 10 + 5 tokens.
+// A Server answers each chat request by a function, streamed if that was asked for.
+// A reply costs 10 + 5 tokens, unless it has more words than max_tokens and is cut off.
 type Server struct {
 	*httptest.Server
 
@@ -54,10 +55,14 @@ func New(answer func(Request) openai.Message) *Server {
 }
 
 func reply(w http.ResponseWriter, req Request, m openai.Message) {
-	usage := openai.Usage{PromptTokens: 10, CompletionTokens: 5, TotalTokens: 15}
+	usage, finish := openai.Usage{PromptTokens: 10, CompletionTokens: 5, TotalTokens: 15}, "stop"
+	if words := strings.SplitAfter(m.Content, " "); 0 < req.MaxTokens && req.MaxTokens < len(words) {
+		m.Content, finish = strings.Join(words[:req.MaxTokens], ""), openai.FinishLength
+		usage.CompletionTokens, usage.TotalTokens = req.MaxTokens, usage.PromptTokens+req.MaxTokens
+	}
 	if req.Fields["stream"] != true {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(openai.Response{ID: "chat-1", Model: req.Model, Choices: []openai.Choice{{Message: m, FinishReason: "stop"}}, Usage: usage})
+		_ = json.NewEncoder(w).Encode(openai.Response{ID: "chat-1", Model: req.Model, Choices: []openai.Choice{{Message: m, FinishReason: finish}}, Usage: usage})
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -68,7 +73,7 @@ func reply(w http.ResponseWriter, req Request, m openai.Message) {
 	for _, word := range strings.SplitAfter(m.Content, " ") {
 		send("choices", []any{map[string]any{"delta": map[string]any{"content": word}}})
 	}
-	send("choices", []any{map[string]any{"delta": map[string]any{"tool_calls": m.ToolCalls}, "finish_reason": "stop"}})
+	send("choices", []any{map[string]any{"delta": map[string]any{"tool_calls": m.ToolCalls}, "finish_reason": finish}})
 	send("usage", usage)
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
