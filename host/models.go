@@ -36,24 +36,25 @@ type models struct {
 // ProvisionOptions reads the settings that choose the models.
 func ProvisionOptions(c *config.Config) provision.Options {
 	const test = "model.reranker.instruction.smokeTest."
-	// Left unset, an image's limits suit the model and the device.
-	chosen := func(key string) int {
-		if !c.IsSet(key) {
-			return 0
-		}
-		return c.Int(key)
-	}
 	return provision.Options{
 		Profile: c.String("model.profile"), Dir: filepath.Join(c.Dir(), "models"), Context: c.Int("model.llm.context"),
 		LLM:            provision.Choice{Path: c.String("model.llm.path"), ID: c.String("model.llm.id")},
 		Vision:         provision.Choice{Path: c.String("model.vision.path")},
 		Reranker:       provision.Choice{Path: c.String("model.reranker.path"), ID: c.String("model.reranker.id")},
-		ImageMinTokens: chosen("model.vision.imageMinTokens"), ImageMaxTokens: chosen("model.vision.imageMaxTokens"),
+		ImageMinTokens: chosen(c, "model.vision.imageMinTokens"), ImageMaxTokens: chosen(c, "model.vision.imageMaxTokens"),
 		Instruction: c.String("model.reranker.instruction.text"),
 		SmokeTest: rerank.SmokeTest{
 			Query: c.String(test + "query"), Matching: c.String(test + "matching"), NonMatching: c.String(test + "nonMatching"), MinGap: c.Float(test + "minGap"),
 		},
 	}
+}
+
+// chosen is 0 for a key left unset, so that the limit can suit the model, the device or the server.
+func chosen(c *config.Config, key string) int {
+	if !c.IsSet(key) {
+		return 0
+	}
+	return c.Int(key)
 }
 
 func openModels(ctx context.Context, o Options, c *config.Config, emit func(protocol.Event)) (*models, error) {
@@ -116,7 +117,7 @@ func (m *models) loadWriter(ctx context.Context, pixels bool) (model.Model, erro
 	if remote {
 		writer, err = openai.Open(ctx, openai.Options{
 			Provider: c.String("model.llm.provider"), BaseURL: c.String("model.llm.base_url"), Name: c.String("model.llm.name"),
-			KeyVariable: c.String("model.llm.api_key_env"), Context: c.Int("model.llm.context"),
+			KeyVariable: c.String("model.llm.api_key_env"), Context: chosen(c, "model.llm.context"),
 		})
 	} else {
 		writer, err = m.provision.Writer(ctx, pixels)

@@ -87,6 +87,9 @@ func newSource(quotes, titles string) source {
 func (src source) check(claim string) Verdict {
 	words := text.Words(claim)
 	terms := content(words)
+	if reckoning.MatchString(claim) { // the words of a sum or comparison are the model's own
+		terms = content(text.Words(reckoning.ReplaceAllString(claim, "")))
+	}
 	overlap := src.stems.Share(terms)
 	if len(terms) == 0 && slices.ContainsFunc(words, func(w text.Word) bool { return w.Number }) {
 		overlap = 1

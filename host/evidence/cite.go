@@ -65,7 +65,7 @@ func (c claim) settle(items []Item, language string) (protocol.Sentence, []Item,
 	}
 	const related = 0.3 // of the sentence's words: below it, a quotation would say something else
 	if len(cites) > 0 {
-		if support := closestSentence(c.text, cites[0]); text.Stems(support).Share(text.Terms(c.text)) >= related {
+		if support := closestSentence(c.text, cites[0]); text.Stems(support).Share(content(text.Words(c.text))) >= related {
 			return quoted(support, ""), cites[:1], verdict.Faults
 		}
 	}

@@ -151,6 +151,11 @@ func (r *Run) Search(ctx context.Context, top int) ([]protocol.Evidence, []proto
 			return nil, nil, err
 		}
 	}
+	for _, step := range q.steps {
+		if step.Blocked != "" {
+			r.cohort.note(step.Tool + " was blocked: " + step.Blocked)
+		}
+	}
 	return found, r.cohort.troubles(), err
 }
 
