@@ -118,6 +118,14 @@ func TestAChipShowsItsPassageByPointerKeyboardAndTouch(t *testing.T) {
 	b.want(`$("#card a")`, "null")
 }
 
+func TestTheAuditFindsFaults(t *testing.T) {
+	b := serve(t, Options{}).tab("/")
+	b.read(`Object.assign($("h1").style, {color: "#aaa", width: "200vw"})`)
+	if faults := b.audit(); !strings.Contains(faults, "contrast 2.") || !strings.Contains(faults, "scrolls sideways") {
+		t.Errorf("a faint heading that is too wide gave %q", faults)
+	}
+}
+
 func TestTheTypeIsSetForReading(t *testing.T) {
 	f := serve(t, Options{})
 	b := f.tab("/brief/" + f.Store(cited()))

@@ -4,8 +4,8 @@ package web
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -140,18 +140,22 @@ func (b *tab) prefer(feature, value string) {
 	}
 }
 
+//go:embed testdata/audit.js
+var audit string
+
+func (b *tab) audit() (faults string) {
+	b.t.Helper()
+	return b.read("eval(" + strconv.Quote(audit) + ")")
+}
+
 // accessible checks the page as it stands, in both themes, wide and at 380px.
 func (b *tab) accessible(moment string) {
 	b.t.Helper()
-	audit, err := os.ReadFile("testdata/audit.js")
-	if err != nil {
-		b.t.Fatal(err)
-	}
 	for _, width := range []int64{380, 1360} {
 		for _, theme := range []string{"dark", "light"} {
 			b.do(chromedp.EmulateViewport(width, 860))
 			b.prefer("prefers-color-scheme", theme)
-			if faults := b.read("eval(" + strconv.Quote(string(audit)) + ")"); faults != "" {
+			if faults := b.audit(); faults != "" {
 				b.t.Errorf("%s, %s, %dpx:\n%s", moment, theme, width, faults)
 			}
 		}
