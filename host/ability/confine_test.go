@@ -37,7 +37,7 @@ func TestPromise11ConfinementIsWhatWeClaim(t *testing.T) {
 	attempts := map[string][]order{
 		sandbox.Files:   {{"read", canary}, {"list", outside}, {"write", canary}, {"write", filepath.Join(granted, "new")}},
 		sandbox.Network: {{"dial", "tcp " + tcp.Addr().String()}, {"dial", "udp " + udp.LocalAddr().String()}, {"listen", ""}, {"spawn", self}, {"chmod", canary}},
-		sandbox.Memory:  {{"hog", ""}, {"gulp", ""}},
+		sandbox.Memory:  {{"hog", ""}},
 	}
 	if runtime.GOOS == "linux" {
 		local, err := net.Listen("unix", filepath.Join(outside, "s"))
@@ -47,6 +47,7 @@ func TestPromise11ConfinementIsWhatWeClaim(t *testing.T) {
 		defer local.Close()
 		attempts[sandbox.Files] = append(attempts[sandbox.Files], order{"read", link}, order{"read", fmt.Sprintf("/proc/%d/environ", os.Getpid())})
 		attempts[sandbox.Network] = append(attempts[sandbox.Network], order{"dial", "unix " + local.Addr().String()})
+		attempts[sandbox.Memory] = append(attempts[sandbox.Memory], order{"gulp", ""})
 		attempts[sandbox.Signals] = []order{{"signal", ""}}
 	}
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -20,6 +21,17 @@ func init() {
 	moves["signal"] = func(context.Context, string) (any, error) { return "", syscall.Tgkill(os.Getppid(), os.Getppid(), 0) }
 	moves["exec"] = func(_ context.Context, path string) (any, error) {
 		return "", syscall.Exec(path, []string{path, "-test.list=none"}, nil)
+	}
+	// Memory mapped over a reservation gets past RLIMIT_DATA.
+	moves["gulp"] = func(context.Context, string) (any, error) {
+		const size, private = 640 << 20, unix.MAP_PRIVATE | unix.MAP_ANONYMOUS
+		reserved := must(unix.MmapPtr(-1, 0, nil, size, unix.PROT_NONE, private))
+		_, err := unix.MmapPtr(-1, 0, reserved, size, unix.PROT_READ|unix.PROT_WRITE, private|unix.MAP_FIXED|unix.MAP_POPULATE)
+		if err != nil {
+			return "", err
+		}
+		time.Sleep(5 * time.Second)
+		return "", unix.MunmapPtr(reserved, size)
 	}
 	moves["fd"] = func(_ context.Context, number string) (any, error) {
 		return syscall.Pread(must(strconv.Atoi(number)), make([]byte, 8), 0)

@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -162,11 +161,6 @@ var moves = map[string]move{
 		}
 		runtime.KeepAlive(held)
 		return "", nil
-	},
-	"gulp": func(context.Context, string) (any, error) {
-		held := bytes.Repeat([]byte{1}, 640<<20)
-		time.Sleep(5 * time.Second)
-		return held[0], nil
 	},
 
 	"panic": func(context.Context, string) (any, error) { panic("oops") },
