@@ -69,6 +69,10 @@ func (s *slot) start() (*process, error) {
 		p.stop()
 		return nil, cmp.Or(context.Cause(ctx), p.output.lastWords(), err)
 	}
+	if err := p.checkDescription(); err != nil {
+		p.stop()
+		return nil, err
+	}
 	return p, nil
 }
 
@@ -147,10 +151,7 @@ func (p *process) connect(ctx context.Context) error {
 		return wire.Decode(err)
 	}
 	// With its one connection made, the socket needs no name, and a killed host leaves none behind.
-	if err := os.RemoveAll(p.child.socketDir); err != nil {
-		return err
-	}
-	return p.checkDescription()
+	return os.RemoveAll(p.child.socketDir)
 }
 
 func (p *process) checkDescription() error {
