@@ -13,6 +13,8 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
 	"github.com/sigstore/sigstore/pkg/signature/dsse"
+
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 // A PrivateKey signs.
@@ -50,7 +52,7 @@ func ReadPrivateKey(path string) (PrivateKey, error) {
 	if err != nil {
 		return PrivateKey{}, err
 	}
-	parsed, _ := cryptoutils.UnmarshalPEMToPrivateKey(data, cryptoutils.SkipPassword)
+	parsed, _ := cryptoutils.UnmarshalPEMToPrivateKey([]byte(decode.Text(data, "")), cryptoutils.SkipPassword)
 	key, ok := parsed.(ed25519.PrivateKey)
 	if !ok {
 		return PrivateKey{}, fmt.Errorf("%s is not an unencrypted Ed25519 private key; use the .key file from `fieldnote trust keygen`", path)
@@ -64,7 +66,7 @@ func ReadPublicKey(path string) (PublicKey, error) {
 	if err != nil {
 		return PublicKey{}, err
 	}
-	parsed, _ := cryptoutils.UnmarshalPEMToPublicKey(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	parsed, _ := cryptoutils.UnmarshalPEMToPublicKey([]byte(decode.Text(data, "")))
 	key, ok := parsed.(ed25519.PublicKey)
 	if !ok {
 		return PublicKey{}, fmt.Errorf("%s is not an Ed25519 public key; use the .pub file from `fieldnote trust keygen`", path)

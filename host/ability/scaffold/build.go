@@ -17,6 +17,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -126,7 +127,7 @@ func (b *Build) collect(dir string, platforms []string) error {
 }
 
 func (b *Build) readManifest(data []byte) error {
-	in := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	in := json.NewDecoder(strings.NewReader(decode.Text(data, "")))
 	in.DisallowUnknownFields()
 	b.Manifest.MemoryMB = sdk.DefaultMemoryMB
 	return in.Decode(&b.Manifest)

@@ -103,7 +103,7 @@ func (o *Offer) readCatalogue(ctx context.Context, from location, publisher stri
 	} else if err != nil {
 		return c, err
 	}
-	switch err := decode(payload, &c); {
+	switch err := parse(payload, &c); {
 	case err != nil:
 		return c, err
 	case c.Publisher != publisher:

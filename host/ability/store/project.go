@@ -19,6 +19,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/trust"
 )
 
@@ -61,7 +62,7 @@ func (p Project) Pins() ([]Pin, error) {
 	}
 	var pins []Pin
 	if err == nil {
-		pins, err = parseLock(data)
+		pins, err = parseLock([]byte(decode.Text(data, "")))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w; restore it, or delete it and install the abilities again", p.lockPath(), err)
@@ -71,7 +72,7 @@ func (p Project) Pins() ([]Pin, error) {
 
 func parseLock(data []byte) ([]Pin, error) {
 	var l lock
-	if err := decode(data, &l); err != nil {
+	if err := parse(data, &l); err != nil {
 		return nil, err
 	}
 	for i, pin := range l.Abilities {

@@ -111,15 +111,14 @@ func signedBy(publisher string, signers []trust.Root) (trust.Root, error) {
 }
 
 func parseStatement(payload []byte) (s Statement, err error) {
-	if err := decode(payload, &s); err != nil {
+	if err := parse(payload, &s); err != nil {
 		return s, fmt.Errorf("its statement: %w", err)
 	}
 	return s, s.validate()
 }
 
-// decode refuses unknown fields, since one could be a permission that this version would not show.
-func decode(data []byte, into any) error {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+// parse refuses unknown fields, since one could be a permission that this version would not show.
+func parse(data []byte, into any) error {
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil {
 		return err
