@@ -109,6 +109,9 @@ func listWeights(m *provision.Models) (all []listedWeights) {
 
 func (a *app) modelsList(_ context.Context, m *provision.Models, _ *config.Config, _ []string) error {
 	current, _ := m.Current(false)
+	if _, overridden, _ := m.Override(provision.LLM); overridden {
+		current = provision.Profile{}
+	}
 	var profiles []listedProfile
 	for _, p := range provision.Profiles {
 		profiles = append(profiles, listedProfile{p.Name, p.IDs(), m.Missing(p), p == current})

@@ -13,7 +13,7 @@ type Prose struct {
 	text []byte
 	sent int
 	part []byte // of a character
-	last Token // carries the measures of what is held back
+	last Token  // carries the measures of what is held back
 }
 
 // NewProse starts a reply with the request's Prefix.

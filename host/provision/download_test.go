@@ -33,21 +33,21 @@ func cutOff(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(content)-from))
 		w.WriteHeader(http.StatusPartialContent)
 	}
-	w.Write(content[from:min(from+len(content)/3, len(content))])
+	_, _ = w.Write(content[from:min(from+len(content)/3, len(content))])
 }
 
 func TestPromise7DownloadsAreBounded(t *testing.T) {
 	for cause, handle := range map[string]http.HandlerFunc{
 		"longer than": func(w http.ResponseWriter, r *http.Request) {
 			for r.Context().Err() == nil {
-				w.Write(content)
+				_, _ = w.Write(content)
 			}
 		},
 		"nothing arrived": func(w http.ResponseWriter, r *http.Request) {
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 		},
-		"SHA-256":   func(w http.ResponseWriter, _ *http.Request) { w.Write(bytes.ToUpper(content)) },
+		"SHA-256":   func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(bytes.ToUpper(content)) },
 		"redirects": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/again", http.StatusFound) },
 	} {
 		d, path := fetchFrom(t, handle)
@@ -83,7 +83,7 @@ func TestAnInterruptedDownloadGoesOnInTheNextRun(t *testing.T) {
 }
 
 func TestWhateverWasLeftBehindTheFileEndsUpRight(t *testing.T) {
-	noRanges := func(w http.ResponseWriter, _ *http.Request) { w.Write(content) }
+	noRanges := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }
 	for _, left := range [][]byte{content[:9], content, []byte("rubbish"), bytes.Repeat(content, 2)} {
 		for _, handle := range []http.HandlerFunc{whole, noRanges} {
 			d, path := fetchFrom(t, handle)

@@ -27,10 +27,10 @@ func tarball(files ...[2]string) []byte {
 	out := tar.NewWriter(squeeze)
 	for _, f := range files {
 		if target, link := strings.CutPrefix(f[1], "->"); link {
-			out.WriteHeader(&tar.Header{Name: f[0], Typeflag: tar.TypeSymlink, Linkname: target})
+			_ = out.WriteHeader(&tar.Header{Name: f[0], Typeflag: tar.TypeSymlink, Linkname: target})
 		} else {
-			out.WriteHeader(&tar.Header{Name: f[0], Size: int64(len(f[1]))})
-			out.Write([]byte(f[1]))
+			_ = out.WriteHeader(&tar.Header{Name: f[0], Size: int64(len(f[1]))})
+			_, _ = out.Write([]byte(f[1]))
 		}
 	}
 	out.Close()
@@ -42,7 +42,7 @@ func zipped(name, text string) []byte {
 	var packed bytes.Buffer
 	out := zip.NewWriter(&packed)
 	f, _ := out.Create(name)
-	f.Write([]byte(text))
+	_, _ = f.Write([]byte(text))
 	out.Close()
 	return packed.Bytes()
 }
@@ -60,7 +60,7 @@ func site(t *testing.T, archives map[string][]byte) *Models {
 	m.release.sha256, m.release.unpacked = digest(list), 1<<16
 	m.release.site = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if dir, name := path.Split(r.URL.Path); dir == "/ggml-org/llama.cpp/releases/download/b1/" || dir == "/"+m.release.repository+"/releases/download/v0.7.0/" {
-			w.Write(archives[name])
+			_, _ = w.Write(archives[name])
 		}
 	})
 	return m

@@ -123,7 +123,7 @@ func (m *Models) locked(ctx context.Context, dir, what string, do func() error) 
 			return err
 		}
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 	return do()
 }
 

@@ -2,7 +2,6 @@
 package gguf
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"fmt"
@@ -62,8 +61,9 @@ type Encoder func(t Type, values []float32, width int) []byte
 
 // Write writes a whole file.
 func Write(w io.Writer, meta Metadata, tensors []Tensor, encode Encoder) error {
-	out := bufio.NewWriter(w)
-	out.Write(header(meta, tensors))
+	if _, err := w.Write(header(meta, tensors)); err != nil {
+		return err
+	}
 	for _, t := range tensors {
 		values, err := t.Values()
 		if err != nil {
@@ -73,12 +73,11 @@ func Write(w io.Writer, meta Metadata, tensors []Tensor, encode Encoder) error {
 			return fmt.Errorf("tensor %s has %d numbers, not %d", t.Name, len(values), t.Len())
 		}
 		data := encode(t.Type, values, t.Shape[len(t.Shape)-1])
-		out.Write(data)
-		if _, err := out.Write(make([]byte, padding(len(data)))); err != nil {
+		if _, err := w.Write(append(data, make([]byte, padding(len(data)))...)); err != nil {
 			return err
 		}
 	}
-	return out.Flush()
+	return nil
 }
 
 func header(meta Metadata, tensors []Tensor) []byte {

@@ -25,9 +25,12 @@ type engine struct {
 	thread    *thread
 	weights   llama.Model
 	vocab     *vocabulary
+	eyes      *eyes // of a writer
 	room      *room.Room
 	size      int // of the room
 	recurrent bool
+	budget    int // of a batch
+	closing   atomic.Bool
 	peak      atomic.Int64 // the most cells ever taken
 
 	decoding, sampling atomic.Int64 // nanoseconds so far
@@ -69,8 +72,11 @@ func (r *Runtime) newEngine(weights llama.Model, cells, seats int) (*engine, err
 	}
 	e.params.NSeqMax, e.params.NOutputsMax = uint32(seats), uint32(seats)
 	e.params.PoolingType = llama.PoolingTypeNone
-	if len(r.GPUs) == 0 {
+	if e.budget = batchSize; len(r.GPUs) == 0 {
 		cells = min(cells, firstCells)
+		if e.recurrent {
+			e.budget = mixedSize // its batches always run to their end
+		}
 	}
 	var scan sync.WaitGroup
 	scan.Go(e.vocab.findSpecials)
@@ -225,7 +231,7 @@ func (e *engine) fill() (batch []*job, outputs map[*job]int32) {
 	}
 	outputs = map[*job]int32{}
 	_ = e.batch.Clear()
-	for i, share := range schedule(wants, e.recurrent) {
+	for i, share := range schedule(wants, e.budget, e.recurrent) {
 		j := e.jobs[i]
 		if share == 0 {
 			continue
@@ -253,16 +259,22 @@ func (j *job) alive(do func()) {
 	}
 }
 
-// decode gives up on a long batch once nobody wants it. Asking costs a callback for each operation, too much for a short one.
+// abortable gives up on the thread's next batches once they are unwanted, until its result is called.
+// A recurrent model gives up only to close: its batch also moves the states of idle sequences, and half of that would ruin them.
+func (e *engine) abortable(unwanted func() bool) (done func()) {
+	llama.SetAbortCallback(e.native, func() bool { return e.closing.Load() || !e.recurrent && unwanted() })
+	return func() { llama.SetAbortCallback(e.native, nil) }
+}
+
+// decode lets only a batch that reads be aborted. Asking costs a callback for each operation, too much for one that only writes.
 func (e *engine) decode(batch []*job) error {
 	if len(batch) == 0 {
 		return nil
 	}
 	if int(e.batch.NTokens) > len(batch) {
-		llama.SetAbortCallback(e.native, func() bool {
+		defer e.abortable(func() bool {
 			return !slices.ContainsFunc(batch, func(j *job) bool { return j.ctx.Err() == nil })
-		})
-		defer llama.SetAbortCallback(e.native, nil)
+		})()
 	}
 	return e.thread.pass(llama.Decode, e.native, e.batch)
 }
@@ -282,15 +294,20 @@ func (e *engine) drop(err error, match func(*job) bool) {
 	})
 }
 
-// free runs on the thread.
-func (e *engine) free() {
-	if e.weights == 0 {
-		return
+// Close ends all work and frees the weights.
+func (e *engine) Close() error {
+	if e.closing.Swap(true) {
+		return nil
 	}
-	e.drop(model.ErrPruned, func(*job) bool { return true })
-	e.vocab.close()
-	_ = llama.BatchFree(e.batch)
-	_ = llama.Free(e.native)
-	_ = llama.ModelFree(e.weights)
-	e.native, e.memory, e.weights = 0, 0, 0
+	return e.thread.call(context.Background(), func() error {
+		e.drop(model.ErrPruned, func(*job) bool { return true })
+		e.vocab.close()
+		_ = llama.BatchFree(e.batch)
+		_ = llama.Free(e.native)
+		e.native, e.memory = 0, 0
+		if e.eyes != nil {
+			e.eyes.free()
+		}
+		return llama.ModelFree(e.weights)
+	})
 }

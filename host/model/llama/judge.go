@@ -99,10 +99,3 @@ func (j *judge) read(ctx context.Context, s *sequence, tokens []token, next func
 	}
 	return j.run(ctx, s, tokens, next)
 }
-
-func (j *judge) Close() error {
-	return j.thread.call(context.Background(), func() error {
-		j.free()
-		return nil
-	})
-}

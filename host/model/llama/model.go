@@ -38,7 +38,6 @@ type Model struct {
 	identity string
 	format   *chat.Format
 	bos      []token // what the model wants first, if anything
-	eyes     *eyes
 }
 
 // Load reads a writer's GGUF file.
@@ -60,7 +59,7 @@ func (r *Runtime) newModel(weights llama.Model, opts Options) (m *Model, err err
 	if metadata(weights, architecture+".attention.causal") == "false" || llama.ModelHasEncoder(weights) {
 		return nil, fmt.Errorf("a %s model cannot write; choose a chat model", architecture)
 	}
-	m = &Model{info: describe(weights, opts), identity: opts.Identity, eyes: &eyes{runtime: r, Sight: opts.Sight}}
+	m = &Model{info: describe(weights, opts), identity: opts.Identity}
 	vocab := newVocabulary(weights)
 	bos, eos := llama.VocabBOS(vocab.native), llama.VocabEOS(vocab.native)
 	if llama.VocabGetAddBOS(vocab.native) {
@@ -69,8 +68,11 @@ func (r *Runtime) newModel(weights llama.Model, opts Options) (m *Model, err err
 	if m.format, err = chat.New(llama.ModelChatTemplate(weights, ""), vocab.text(bos), vocab.text(eos)); err != nil {
 		return nil, err
 	}
-	m.engine, err = r.newEngine(weights, m.info.Room, m.info.Seats)
-	return m, err
+	if m.engine, err = r.newEngine(weights, m.info.Room, m.info.Seats); err != nil {
+		return nil, err
+	}
+	m.eyes = &eyes{runtime: r, Sight: opts.Sight}
+	return m, nil
 }
 
 // describe guesses what a model is good for from its size.
@@ -101,15 +103,6 @@ func (m *Model) Count(text string) int { return len(m.vocab.tokenize(m.vocab.ine
 // Spent splits the decode loop's time so far. Sampling includes grammars and the caller's OnToken.
 func (m *Model) Spent() (decoding, sampling time.Duration) {
 	return time.Duration(m.decoding.Load()), time.Duration(m.sampling.Load())
-}
-
-// Close ends all work and frees the weights.
-func (m *Model) Close() error {
-	return m.thread.call(context.Background(), func() error {
-		m.eyes.free()
-		m.free()
-		return nil
-	})
 }
 
 func (m *Model) Root(ctx context.Context, system string, tools []model.Tool) (model.Branch, error) {

@@ -3,6 +3,7 @@
 package llama_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/llama"
@@ -79,6 +82,45 @@ func TestForksPruningGrowthAndSavedStateMatchReplays(t *testing.T) {
 	wantReplay(t, "a restored branch", restored, fresh, spine, lines[3], lines[1])
 	if _, err := fresh.Restore(ctx, path); err == nil || !strings.Contains(err.Error(), "other weights") {
 		t.Errorf("restoring into another file's model gave %v", err)
+	}
+}
+
+// A fuse is a context that is cancelled once it has been asked so many times, as it is for each operation of a batch.
+type fuse struct {
+	context.Context
+	left *atomic.Int32
+}
+
+func (f fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestStoppingOneLineLeavesTheOthersIntact(t *testing.T) {
+	m, fresh, ctx := hybrid(t, provision.Options{}), hybrid(t, provision.Options{}), t.Context()
+	spine, line := user("A shared spine."), user("Another line.")
+	for asked := int32(1); asked < 200; asked += 13 {
+		trunk := told(t, m, nil, spine)
+		first, other, last := must(trunk.Fork(ctx)), must(trunk.Fork(ctx)), must(trunk.Fork(ctx))
+		must(0, errors.Join(first.Append(ctx, spine), other.Append(ctx, line), last.Append(ctx, spine)))
+		stop := fuse{ctx, new(atomic.Int32)}
+		stop.left.Store(asked)
+		m.Hold(true) // so that the two share a batch, which moves the state that lies between theirs
+		var stopped sync.WaitGroup
+		for _, b := range []model.Branch{first, last} {
+			stopped.Go(func() { _ = b.Append(stop, user(strings.Repeat("Never finished. ", 99))) })
+		}
+		time.Sleep(10 * time.Millisecond)
+		m.Hold(false)
+		stopped.Wait()
+		first.Prune()
+		last.Prune()
+		wantReplay(t, fmt.Sprint("the trunk, after ", asked), trunk, fresh, spine)
+		wantReplay(t, fmt.Sprint("another line, after ", asked), other, fresh, spine, line)
+		trunk.Prune()
+		other.Prune()
 	}
 }
 

@@ -140,7 +140,7 @@ func exactly(t *testing.T, repository string, recipe convert.Recipe) string {
 		hub = "https://huggingface.co"
 	}
 	for _, name := range []string{"config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"} {
-		reply := must(http.Get(hub + "/" + repository + "/resolve/main/" + name))
+		reply := must(http.Get(hub + "/" + repository + "/resolve/main/" + name)) //nolint:bodyclose // the next line does
 		must(0, errors.Join(os.WriteFile(filepath.Join(dir, name), must(io.ReadAll(reply.Body)), 0o644), reply.Body.Close()))
 	}
 	f := must(os.Create(filepath.Join(dir, "exact.gguf")))

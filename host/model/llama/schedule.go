@@ -12,12 +12,12 @@ const (
 	mixedSize = 128
 )
 
-// schedule shares one batch among branches that each want some tokens read, and returns how many each gets.
+// schedule shares a batch of budget tokens among branches that each want some tokens read, and returns how many each gets.
 //
 // A branch that is writing wants one token and always gets it. The others are served shortest first.
 // With even set they get equal shares instead, since a hybrid model needs another pass for each different length.
-func schedule(wants []int, even bool) []int {
-	shares, budget := make([]int, len(wants)), batchSize
+func schedule(wants []int, budget int, even bool) []int {
+	shares := make([]int, len(wants))
 	var readers []int
 	for i, want := range wants {
 		if want == 1 {

@@ -11,7 +11,7 @@ func TestEveryBatchFitsAndMovesEveryWriter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		wants := rapid.SliceOfN(rapid.OneOf(rapid.Just(1), rapid.IntRange(2, 2000)), 1, seats).Draw(t, "wants")
 		even := rapid.Bool().Draw(t, "even")
-		shares, total, read := schedule(wants, even), 0, []int{}
+		shares, total, read := schedule(wants, batchSize, even), 0, []int{}
 		for i, share := range shares {
 			if total += share; share < 0 || share > wants[i] || wants[i] == 1 && share != 1 {
 				t.Fatalf("shares %v", shares)
@@ -32,7 +32,7 @@ func TestEveryBatchFitsAndMovesEveryWriter(t *testing.T) {
 }
 
 func TestAShortMessageDoesNotWaitForALongPage(t *testing.T) {
-	if got := schedule([]int{5000, 20, 1}, false); !slices.Equal(got, []int{mixedSize - 21, 20, 1}) {
+	if got := schedule([]int{5000, 20, 1}, batchSize, false); !slices.Equal(got, []int{mixedSize - 21, 20, 1}) {
 		t.Errorf("shares %v", got)
 	}
 }

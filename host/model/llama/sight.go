@@ -10,7 +10,6 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
-	"github.com/hybridgroup/yzma/pkg/llama"
 	"github.com/hybridgroup/yzma/pkg/loader"
 	"github.com/hybridgroup/yzma/pkg/mtmd"
 	"github.com/jupiterrider/ffi"
@@ -29,7 +28,7 @@ type Sight struct {
 
 // optics is libmtmd, which is loaded when the first image comes.
 type optics struct {
-	evaluate   ffi.Fun
+	decode     ffi.Fun
 	checkpoint uintptr
 	// These belong to the thread.
 	current context.Context // of the projection under way
@@ -44,7 +43,7 @@ func (r *Runtime) loadOptics() (*optics, error) {
 	mtmd.LogSet(r.logger)
 	o, pointer, number := &optics{}, &ffi.TypePointer, &ffi.TypeSint32
 	o.checkpoint = purego.NewCallback(o.goOn)
-	o.evaluate, err = lib.Prep("mtmd_helper_eval_chunk_single", number, pointer, pointer, pointer, number, number, number, &ffi.TypeUint8, pointer)
+	o.decode, err = lib.Prep("mtmd_helper_decode_image_chunk", number, pointer, pointer, pointer, pointer, number, number, number, pointer, pointer, pointer)
 	return o, err
 }
 
@@ -162,17 +161,24 @@ func release(parts []part) {
 // project reads a view into a sequence.
 func (y *eyes) project(ctx context.Context, e *engine, s *sequence, v *view) error {
 	o, _ := y.runtime.optics() // prepare loaded them
-	position, id, size, logits := s.position, s.id(), int32(batchSize), false
+	position, id, size := s.position, s.id(), int32(batchSize)
 	err := e.thread.call(ctx, func() error {
 		if err := e.ready(); err != nil {
 			return err
 		}
 		o.current = ctx
-		llama.SetAbortCallback(e.native, func() bool { return ctx.Err() != nil })
-		defer llama.SetAbortCallback(e.native, nil)
+		if err := mtmd.EncodeChunk(y.native, v.chunk); err != nil || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), fmt.Errorf("the image cannot be projected: %s", complaint()))
+		}
+		embeddings, err := mtmd.GetOutputEmbd(y.native, 1)
+		if err != nil {
+			return err
+		}
+		defer e.abortable(func() bool { return ctx.Err() != nil })()
 		var code ffi.Arg
-		projector, context, chunk, next := y.native, e.native, v.chunk, &position
-		o.evaluate.Call(&code, &projector, &context, &chunk, &position, &id, &size, &logits, unsafe.Pointer(&next))
+		var none uintptr
+		projector, native, chunk, numbers, next := y.native, e.native, v.chunk, unsafe.SliceData(embeddings), &position
+		o.decode.Call(&code, &projector, &native, &chunk, unsafe.Pointer(&numbers), &position, &id, &size, unsafe.Pointer(&next), &none, &none)
 		if int32(code) != 0 {
 			return cmp.Or(ctx.Err(), fmt.Errorf("the image cannot be read: %s", complaint()))
 		}
