@@ -190,13 +190,13 @@ func TestPromise13AFileThatCrashesTheParserCostsThatFileOnly(t *testing.T) {
 func TestPromise24ADamagedAttachmentIsNamedAndTheOthersAreUsed(t *testing.T) {
 	d := newDesk(t, model.Info{Sees: true}, writes)
 	sound := d.add("guide.pdf", guide(t, "", 0))
-	hurt := d.add("hurt.pdf", guide(t, "", 1))
+	hurt := slices.Concat(d.add("hurt.pdf", guide(t, "", 1)), d.add("hurt.png", photo(t, 40)))
 	for _, a := range hurt {
 		blob := filepath.Join(d.root, "project", "media", "blobs", "sha256", a.Digest[7:])
 		must(t, os.Remove(blob), os.WriteFile(blob, []byte("rot"), 0o644))
 	}
 	record := d.settle(protocol.Ask{Attachments: slices.Concat(hurt, sound)})
-	if !cites(record, sound[0], 2) || !marked(record, "hurt.pdf") || !marked(record, "damaged") {
+	if !cites(record, sound[0], 2) || !marked(record, "hurt.pdf") || !marked(record, "hurt.png") || !marked(record, "damaged") {
 		t.Errorf("%+v", record)
 	}
 }
