@@ -204,7 +204,8 @@ func TestAgentsLeaveTheRoomToABrief(t *testing.T) {
 func TestASmallModelIsSteeredToItsTools(t *testing.T) {
 	m := scripted.New(model.Info{Small: true}, func(_ context.Context, turn scripted.Turn) (model.Reply, error) {
 		if turn.Request.Calling == model.MustCall {
-			return model.Reply{Calls: []model.Call{{Name: turn.Tools[0].Name, Arguments: json.RawMessage(`{"city":"Oslo"}`)}}}, nil
+			arguments := map[string]string{"get_weather": `{"city":"Oslo"}`, "delegate": `{"agent":"helper","task":"a.md"}`}[turn.Tools[0].Name]
+			return model.Reply{Calls: []model.Call{{Name: turn.Tools[0].Name, Arguments: json.RawMessage(arguments)}}}, nil
 		}
 		return model.Reply{Text: fmt.Sprint(len(turn.Tools), strings.Count(turn.Last(), "RESULT"))}, nil
 	})
@@ -217,6 +218,7 @@ tools:
 	defer h.Close()
 	for says, want := range map[string]string{
 		"What is the weather in Oslo?": "get_weather map[city:Oslo] 0 1", "What is the weather?": "0 0", "Hello there": "0 0",
+		"Ask helper about a.md":    "delegate map[agent:helper task:a.md] 0 0",
 		"What does docs/a.md say?": "read_file map[path:docs/a.md] 0 1", "Any tickets?": "list_tickets map[] 0 1",
 	} {
 		result, got := must(h.Run(t.Context(), says)), ""

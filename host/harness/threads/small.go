@@ -61,16 +61,24 @@ var (
 )
 
 // candidates ranks tools by the message's words. One counts double in a tool's name, and double if no other tool has it.
+// A file's name counts for a tool that takes a path and says "read".
 func candidates(tools []openai.Tool, message string) []candidate {
-	if fileName.MatchString(message) {
-		message += " file"
-	}
 	all := make([]candidate, len(tools))
 	for i, t := range tools {
-		var schema struct{ Required []string }
+		var schema struct {
+			Required   []string
+			Properties map[string]struct{ Enum []string }
+		}
 		_ = json.Unmarshal(t.Function.Parameters, &schema) // then nothing is required
-		name := strings.NewReplacer("_", " ", "-", " ").Replace(t.Function.Name)
+		name := t.Function.Name
+		for _, p := range schema.Properties {
+			name += " " + strings.Join(p.Enum, " ") // so that naming an agent is naming `delegate`
+		}
+		name = strings.NewReplacer("_", " ", "-", " ").Replace(name)
 		all[i] = candidate{Tool: t, name: text.Stems(name), words: text.Stems(name, t.Function.Description), required: schema.Required}
+		if fileName.MatchString(message) && slices.ContainsFunc(schema.Required, pathLike.MatchString) && all[i].words["read"] {
+			all[i].score = 2
+		}
 	}
 	for _, term := range text.Terms(message) {
 		var having []*candidate
