@@ -14,6 +14,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/config"
+	"github.com/fieldnote-go/fieldnote/host/provision"
 )
 
 // approve lets the user see whatever a project brings that runs code or moves data, before any of it is used.
@@ -28,7 +29,7 @@ func (a *app) approve(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	return a.approveItems(ctx, project, slices.Concat(packages, files, cfg.Brought()))
+	return a.approveItems(ctx, project, slices.Concat(packages, files, droppedWeights(cfg.Dir(), provision.Roles...), cfg.Brought()))
 }
 
 func (a *app) approveItems(ctx context.Context, project store.Project, items []approval.Item) error {

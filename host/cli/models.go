@@ -10,10 +10,12 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldnote-go/fieldnote/host"
+	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/provision"
@@ -27,8 +29,8 @@ func (a *app) modelsCommand() *cobra.Command {
 	var role string
 	add := &cobra.Command{
 		Use: "add FILE", Short: "Copy a GGUF file of your own into the project, where it wins over the profile", Args: cobra.ExactArgs(1),
-		RunE: a.withModels(func(ctx context.Context, m *provision.Models, _ *config.Config, args []string) error {
-			return a.modelsAdd(ctx, m, provision.Role(role), args[0])
+		RunE: a.withModels(func(ctx context.Context, m *provision.Models, settings *config.Config, args []string) error {
+			return a.modelsAdd(ctx, m, settings.Dir(), provision.Role(role), args[0])
 		}),
 	}
 	add.Flags().StringVar(&role, "role", string(provision.LLM), "the file's `role`: llm, vision or reranker")
@@ -169,7 +171,7 @@ func (a *app) modelsPull(ctx context.Context, m *provision.Models, _ *config.Con
 	return a.reportModels("ready", ids, "Ready, with digests checked: %s.")
 }
 
-func (a *app) modelsAdd(ctx context.Context, m *provision.Models, role provision.Role, file string) error {
+func (a *app) modelsAdd(ctx context.Context, m *provision.Models, project string, role provision.Role, file string) error {
 	if !slices.Contains(provision.Roles, role) {
 		return usageError("there is no role %q; choose from %v", role, provision.Roles)
 	}
@@ -177,7 +179,26 @@ func (a *app) modelsAdd(ctx context.Context, m *provision.Models, role provision
 	if err != nil {
 		return err
 	}
+	if err := approval.Approve(project, droppedWeights(project, role)...); err != nil {
+		return err
+	}
 	return a.reportModels("added", []string{path}, "Added %s, your own file, as this project's "+string(role)+". Try it with fieldnote doctor.")
+}
+
+// droppedWeights need approval, since native code parses them. They go by size and date, as hashing gigabytes would slow every start.
+func droppedWeights(project string, roles ...provision.Role) (items []approval.Item) {
+	for _, role := range roles {
+		for _, path := range provision.Dropped(filepath.Join(project, "models"), role) {
+			if info, err := os.Stat(path); err == nil {
+				name, _ := filepath.Rel(project, path)
+				items = append(items, approval.Item{
+					Kind: "weights", Name: filepath.ToSlash(name),
+					Value: fmt.Sprintf("%d bytes, changed %s", info.Size(), info.ModTime().UTC().Format(time.RFC3339Nano)),
+				})
+			}
+		}
+	}
+	return items
 }
 
 func (a *app) modelsRemove(ctx context.Context, m *provision.Models, _ *config.Config, args []string) error {

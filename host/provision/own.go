@@ -16,11 +16,14 @@ import (
 const partMark = "-of-000"
 
 // Own lists the GGUF files in the project's folder for a role.
-func (m *Models) Own(role Role) (paths []string) {
-	if m.opts.Dir == "" {
+func (m *Models) Own(role Role) []string { return Dropped(m.opts.Dir, role) }
+
+// Dropped lists the GGUF files that would be loaded for a role from a models folder.
+func Dropped(models string, role Role) (paths []string) {
+	if models == "" {
 		return nil
 	}
-	dir := filepath.Join(m.opts.Dir, string(role))
+	dir := filepath.Join(models, string(role))
 	entries, _ := os.ReadDir(dir) // a project need not have the folder
 	for _, entry := range entries {
 		name := strings.ToLower(entry.Name())
