@@ -98,6 +98,8 @@ func (src source) check(claim string) Verdict {
 	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.otherRow(claim, words), src.negation(words))
 	if overlap <= leastOverlap {
 		faults = append(faults, "too few of its words are in the evidence")
+	} else if aside := src.strayClause(claim); aside != "" {
+		faults = append(faults, fmt.Sprintf("the evidence does not say “%s”", aside))
 	}
 	derived := reckoning.MatchString(claim) && len(faults) == 0 && !slices.ContainsFunc(numbers, src.underivable)
 	for _, n := range numbers {
@@ -115,6 +117,18 @@ func (src source) check(claim string) Verdict {
 		v.Beyond = text.Language(claim) != text.Language(src.text)
 	}
 	return v
+}
+
+var clauseBreak = regexp.MustCompile(`[,;:] |[，；]| (?:and|but|because|while|which|so that|due to|in order to) `)
+
+// strayClause finds a part of the claim that has next to nothing from the evidence. A true beginning must not carry an invented end.
+func (src source) strayClause(claim string) string {
+	for _, clause := range clauseBreak.Split(claim, -1) {
+		if terms := content(text.Words(clause)); len(terms) >= 3 && src.stems.Share(terms) < 0.3 {
+			return strings.Trim(clause, " .")
+		}
+	}
+	return ""
 }
 
 // framing words say that something is being reported, not what.

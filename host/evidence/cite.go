@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,8 +13,11 @@ import (
 // mostCitations keeps a sentence from passing on words gathered from all over the evidence.
 const mostCitations = 3
 
+// afterthought opens a last clause that a sentence can lose and still be whole. It is where models embroider.
+var afterthought = regexp.MustCompile(`, (?:which|as|thus|thereby|so|and it|making|allowing|marking|leading|resulting|ensuring|providing|highlighting|indicating|suggesting|including|specifically) `)
+
 // Cite checks a draft in the given language against what its writer was shown. A sentence that fails is pointed at
-// better evidence, replaced by the quotation closest to it, or left out. It also returns the faults that it could not repoint.
+// better evidence, cut back to the part that holds, replaced by the quotation closest to it, or left out. It also returns the faults that it could not repoint.
 func Cite(draft string, items []Item, language string) (Text, []string) {
 	var t Text
 	var faults []string
@@ -51,6 +55,13 @@ func (c claim) settle(items []Item, language string) (protocol.Sentence, []Item,
 		}
 		if verdict.Beyond && beyond == nil && text.Language(c.text) == language {
 			beyond = cites
+		}
+	}
+	if cuts := afterthought.FindAllStringIndex(c.text, -1); len(cuts) > 0 && beyond == nil {
+		shorter := c
+		shorter.text = c.text[:cuts[len(cuts)-1][0]] + "."
+		if s, cites, faults := shorter.settle(items, language); len(faults) == 0 && s.Check != protocol.Unchecked && len(text.Terms(s.Text)) > 3 {
+			return s, cites, nil
 		}
 	}
 	if beyond != nil {
