@@ -3,12 +3,9 @@ package evidence
 import (
 	"cmp"
 	"context"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -33,52 +30,6 @@ func (it Item) Untitled() bool {
 	return text.Stems(it.Quote).Share(text.Terms(title)) < 0.5
 }
 
-// A sentence is the unit of admission.
-type sentence struct {
-	text.Span
-	of       *passage
-	index    int
-	plain    string
-	stems    text.Set
-	score    float64
-	scored   bool
-	admitted bool
-}
-
-func (c *passage) split() {
-	for i, span := range text.Sentences(c.Text) {
-		plain := text.Plain(span.In(c.Text))
-		c.sentences = append(c.sentences, &sentence{Span: span, of: c, index: i, plain: plain, stems: text.Stems(plain)})
-	}
-}
-
-// closest gives the passage's opening sentence and those with most of terms, in reading order.
-func (c *passage) closest(terms []string, fits func(chosen []*sentence) bool) []*sentence {
-	order := slices.Clone(c.sentences)
-	slices.SortStableFunc(order[min(1, len(order)):], func(a, b *sentence) int {
-		return cmp.Compare(b.stems.Share(terms), a.stems.Share(terms))
-	})
-	n := len(order)
-	for n > 2 && !fits(order[:n]) {
-		n--
-	}
-	slices.SortFunc(order[:n], func(a, b *sentence) int { return a.index - b.index })
-	return order[:n]
-}
-
-// gist shortens a long passage for the reranker, whose time goes with length.
-func (c *passage) gist(terms []string) string {
-	return join(c.closest(terms, func(chosen []*sentence) bool { return len(join(chosen)) <= T.Gist }))
-}
-
-func join(sentences []*sentence) string {
-	parts := make([]string, len(sentences))
-	for i, s := range sentences {
-		parts[i] = s.plain
-	}
-	return strings.Join(parts, " ")
-}
-
 // A Budget bounds one admission.
 type Budget struct {
 	Tokens   int
@@ -96,7 +47,7 @@ func (p *Pool) Admit(ctx context.Context, b Budget) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := p.choose(open, passages, b)
+	chosen := p.choose(open, b)
 	var items []Item
 	for _, c := range passages {
 		for _, run := range runs(c, chosen) {
@@ -125,7 +76,7 @@ func (p *Pool) worthReading(most int) []*passage {
 	var passages []*passage
 	for _, c := range p.found {
 		unread := slices.ContainsFunc(c.sentences, func(s *sentence) bool { return !s.admitted && !p.leaves(s) })
-		near := c.worth >= p.found[0].worth-T.Gap && c.worth >= p.Reranker.Floor()
+		near := c.worth >= p.found[0].worth-passageGap && c.worth >= p.Reranker.Floor()
 		if unread && (near || c.batch.Asked) && len(passages) < most {
 			passages = append(passages, c)
 		}
@@ -144,7 +95,7 @@ func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sent
 	var open []*sentence
 	byQuery := map[string][]*sentence{}
 	for _, c := range passages {
-		for _, s := range c.closest(text.Terms(c.query), func(chosen []*sentence) bool { return len(chosen) <= T.PerPassage }) {
+		for _, s := range c.closest(text.Terms(c.query), func(chosen []*sentence) bool { return len(chosen) <= sentencesScored }) {
 			if s.admitted || p.leaves(s) {
 				continue
 			}
@@ -170,14 +121,14 @@ func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sent
 }
 
 // choose fills the budget greedily. Each sentence is valued for what it adds to those already chosen.
-func (p *Pool) choose(open []*sentence, passages []*passage, b Budget) map[*sentence]bool {
+func (p *Pool) choose(open []*sentence, b Budget) map[*sentence]bool {
 	chosen := map[*sentence]bool{}
 	wanted := text.Terms(p.Query)
 	total := float64(max(1, len(wanted)))
 	worth := func(s *sentence) float64 {
-		w := s.merit(p.Query, passages) + T.SentAdds*s.stems.Share(wanted)*float64(len(wanted))/total
+		w := s.merit() + wantedBonus*s.stems.Share(wanted)*float64(len(wanted))/total
 		if !slices.ContainsFunc(s.of.sentences, func(o *sentence) bool { return chosen[o] }) {
-			w += T.SentOpening
+			w += openingBonus
 		}
 		return w
 	}
@@ -190,7 +141,7 @@ func (p *Pool) choose(open []*sentence, passages []*passage, b Budget) map[*sent
 		}
 		unit := best.withContext()
 		cost := b.Count(join(unit))
-		if len(chosen) > 0 && (cost > left || worth(best) < top-T.SentGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best.plain) {
+		if len(chosen) > 0 && (cost > left || worth(best) < top-sentenceGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best.plain) {
 			continue
 		}
 		for _, s := range unit {
@@ -202,67 +153,6 @@ func (p *Pool) choose(open []*sentence, passages []*passage, b Budget) map[*sent
 		wanted = slices.DeleteFunc(wanted, func(term string) bool { return best.stems[term] })
 	}
 	return chosen
-}
-
-var (
-	asksNumber = regexp.MustCompile(`(?i)^when\b|\b(how (many|much|old|long|far|tall|high|large|big)|(what|which) (year|date|day|decade|century|percentage)|population|when\?)`)
-	// leansBack opens a sentence that cannot be read without the one before it.
-	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
-	// pronoun finds a sentence that has its subject from an earlier one.
-	pronoun = regexp.MustCompile(`^(?:[^,]{0,40}, )?(?i:he|she|it|they|his|her|its|their) |^The \p{Ll}+ (?:is|was|has|had|\p{Ll}+ed) `)
-)
-
-func (s *sentence) merit(query string, passages []*passage) float64 {
-	merit := T.SentOwn*(s.score-s.of.best()) + T.SentPassage*s.of.worth + T.SentSubject*s.score - T.SentLength*float64(len(s.plain))/100
-	if s.index == 0 {
-		merit += T.SentFirst
-	}
-	if asksNumber.MatchString(query) && strings.ContainsAny(s.plain, "0123456789") {
-		merit += T.SentKind
-	}
-	key := " " + text.Key(s.plain)
-	if slices.ContainsFunc(passages, func(o *passage) bool {
-		return o.subject != s.of.subject && (o.about(key) || len(o.title) > 1 && s.stems.Share(o.title) == 1)
-	}) {
-		merit += T.SentLink
-	}
-	return merit
-}
-
-// best is the score of the passage's best sentence.
-func (c *passage) best() float64 {
-	best := math.Inf(-1)
-	for _, s := range c.sentences {
-		if s.scored {
-			best = max(best, s.score)
-		}
-	}
-	return best
-}
-
-// withContext adds the sentence that s cannot be read without: the one before it, the one that names its subject, or a table's header.
-func (s *sentence) withContext() []*sentence {
-	earlier := s.of.sentences[:s.index]
-	if len(earlier) == 0 {
-		return []*sentence{s}
-	}
-	context := earlier[len(earlier)-1]
-	switch {
-	case strings.HasPrefix(s.In(s.of.Text), "|"):
-		header := slices.IndexFunc(s.of.sentences, func(o *sentence) bool { return text.IsRow(o.In(s.of.Text)) })
-		if context = s.of.sentences[header]; context == s {
-			return []*sentence{s}
-		}
-	case leansBack.MatchString(s.plain):
-	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
-		return []*sentence{s}
-	case earlier[0].stems.Share(s.of.title) > 0:
-		context = earlier[0]
-	}
-	if context.admitted {
-		return []*sentence{s}
-	}
-	return []*sentence{context, s}
 }
 
 // runs groups a passage's chosen sentences into unbroken stretches.
@@ -304,7 +194,7 @@ func (p *Pool) Top(ctx context.Context, n int) ([]protocol.Evidence, error) {
 		best := slices.Clone(c.sentences)
 		if len(best) > keep {
 			best = slices.DeleteFunc(best, func(s *sentence) bool { return !s.scored })
-			slices.SortStableFunc(best, func(a, b *sentence) int { return cmp.Compare(b.merit(p.Query, passages), a.merit(p.Query, passages)) })
+			slices.SortStableFunc(best, func(a, b *sentence) int { return cmp.Compare(b.score, a.score) })
 			best = best[:min(keep, len(best))]
 			slices.SortFunc(best, func(a, b *sentence) int { return a.index - b.index })
 		}
@@ -315,30 +205,4 @@ func (p *Pool) Top(ctx context.Context, n int) ([]protocol.Evidence, error) {
 		}
 	}
 	return top, nil
-}
-
-// Claims records which sentences the inquiries of one brief have taken, so that each section has its own evidence.
-type Claims struct{ taken sync.Map }
-
-// Take claims every sentence of a quote.
-func (c *Claims) Take(quote string) {
-	for _, s := range text.Sentences(quote) {
-		c.take(text.Plain(s.In(quote)))
-	}
-}
-
-func (c *Claims) take(plain string) bool {
-	if c == nil {
-		return true
-	}
-	_, taken := c.taken.LoadOrStore(text.Key(plain), true)
-	return !taken
-}
-
-func (c *Claims) has(plain string) bool {
-	if c == nil {
-		return false
-	}
-	_, taken := c.taken.Load(text.Key(plain))
-	return taken
 }

@@ -122,10 +122,10 @@ func (p *Pool) narrow(batches []Batch, most int) []*passage {
 			}
 		}
 	}
-	best := p.found[:min(len(p.found), T.Anchors)]
+	best := p.found[:min(len(p.found), anchors)]
 	asked := newAsking(p.Query)
 	for _, c := range fresh {
-		c.worth = asked.worth(c, 0, best, 0) - T.NarrowPlace*math.Log1p(float64(c.place))
+		c.worth = asked.worth(c, 0, best, 0) - placeUnscored*math.Log1p(float64(c.place))
 	}
 	slices.SortStableFunc(fresh, byWorth)
 	return fresh[:min(len(fresh), most)]
@@ -148,7 +148,7 @@ func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float
 			scores[i] = proseScore(t)
 			continue
 		}
-		scores[i] = p.Reranker.Floor() + T.CoverScale*(text.Stems(t).Share(terms)-T.LeastCover)
+		scores[i] = p.Reranker.Floor() + coverageScale*(text.Stems(t).Share(terms)-leastCoverage)
 	}
 	return scores, nil
 }
@@ -158,7 +158,7 @@ func proseScore(t string) float64 {
 	words := text.Words(t)
 	function := len(slices.DeleteFunc(slices.Clone(words), func(w text.Word) bool { return !w.Function }))
 	if 5*function < len(words) || !strings.HasSuffix(t, ".") {
-		return -T.Gap
+		return -passageGap
 	}
 	return 0
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 )
 
-// T holds the weights.
-var T = struct {
-	Anchors, Chain, Gist, Passages, PerPassage                                                                                                                    int
-	NarrowPlace, Place, Named, Linked, Back, Adds, CoverScale, LeastCover, Gap, Loose, Same, Second, Inherit, AddsPow, SentOwn, NarrowLink, SentSubject, NameRank float64
-	SentPassage, SentFirst, SentKind, SentLink, SentAdds, SentGap, SentLength, SentOpening                                                                        float64
-}{Anchors: 2, Chain: 4, Gist: 700, Passages: 4, PerPassage: 5, NarrowPlace: 2, Place: 1, Named: 3, Linked: 3, Back: 1.5, Adds: 10, CoverScale: 20, LeastCover: 0.3, Gap: 10, Loose: 0.8, Second: 0.7, Inherit: 0.9, AddsPow: 1, SentOwn: 0.3, NarrowLink: 1, NameRank: 1,
-	SentPassage: 0.5, SentFirst: 1, SentKind: 2, SentLink: 1, SentAdds: 8, SentGap: 12, SentOpening: 2}
-
 // asking is a query, read once for ranking.
 type asking struct {
 	key   string
@@ -47,7 +39,7 @@ func (c *passage) link(from *passage) float64 {
 	case c.about(from.key):
 		return 1
 	case len(c.title) > 1 && from.stems.Share(c.title) == 1:
-		return T.Loose
+		return looseLink
 	}
 	return 0
 }
@@ -56,34 +48,34 @@ func (c *passage) link(from *passage) float64 {
 // know that one is about what another names, or answers the half of a question that they leave open.
 func (a asking) worth(c *passage, score float64, above []*passage, inherit float64) float64 {
 	if c.batch.Asked {
-		score += T.Named
+		score += namedBonus
 	}
 	if slices.ContainsFunc(above, func(o *passage) bool { return o.subject == c.subject }) {
-		return score + T.Same
+		return score
 	}
 	bonus := 0.0
 	if c.about(a.key) {
-		bonus = T.Named
+		bonus = namedBonus
 	}
 	if len(above) == 0 {
 		return score + bonus
 	}
-	above = above[:min(len(above), T.Anchors)]
+	above = above[:min(len(above), anchors)]
 	for i, o := range above {
-		weight := math.Pow(T.Second, float64(i))
-		bonus = max(bonus, weight*c.link(o)*(T.Linked+inherit*max(0, o.score-score)), weight*o.link(c)*T.Back)
+		weight := math.Pow(laterAnchor, float64(i))
+		bonus = max(bonus, weight*c.link(o)*(linkedBonus+inherit*max(0, o.score-score)), weight*o.link(c)*backBonus)
 	}
 	open := a.open(above)
-	return score + bonus + T.Adds*c.stems.Share(open)*math.Pow(float64(len(open))/float64(max(1, len(a.terms))), T.AddsPow)
+	return score + bonus + addsBonus*c.stems.Share(open)*float64(len(open))/float64(max(1, len(a.terms)))
 }
 
 // rank orders what was found, choosing each of the first few for what it adds to those before it.
 func (p *Pool) rank() {
 	asked := newAsking(p.Query)
-	for i := range min(len(p.found), T.Chain) {
+	for i := range min(len(p.found), chain) {
 		rest := p.found[i:]
 		for _, c := range rest {
-			c.worth = asked.worth(c, c.score, p.found[:i], T.Inherit) - T.Place*math.Log1p(float64(c.place))
+			c.worth = asked.worth(c, c.score, p.found[:i], inherited) - placeScored*math.Log1p(float64(c.place))
 		}
 		slices.SortStableFunc(rest, byWorth)
 	}
@@ -93,7 +85,7 @@ func (p *Pool) rank() {
 // With public set, they are made only from text that anyone can read.
 func (p *Pool) Leads(public bool) []string {
 	best := slices.DeleteFunc(slices.Clone(p.found), func(c *passage) bool { return public && !c.Public })
-	best = best[:min(len(best), T.Anchors)]
+	best = best[:min(len(best), anchors)]
 	asked := newAsking(p.Query)
 	open := asked.open(best[:min(len(best), 1)])
 	var rest []string
@@ -122,8 +114,8 @@ func (a asking) names(passages []*passage) []string {
 	for i, c := range passages {
 		for _, s := range c.sentences {
 			for _, name := range text.Names(s.plain) {
-				words := min(3, len(strings.Fields(name)))
-				mentions = append(mentions, mention{name, (1 + s.stems.Share(a.terms)) * (1 + 0.5*float64(min(words, 2))) / (1 + T.NameRank*float64(i))})
+				words := min(2, len(strings.Fields(name))) // a name of several words is likelier to have its own page
+				mentions = append(mentions, mention{name, (1 + s.stems.Share(a.terms)) * float64(2+words) / float64(1+i)})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"math"
 	"slices"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
@@ -70,8 +71,8 @@ func (t *Text) Append(heading string, section Text) []protocol.Sentence {
 }
 
 // Quote appends the sentences of items in their sources' own words, until the text has about most words.
-// They go on from the text so far, and each further source opens a paragraph. With fresh set, one that the text has put in other words is left out.
-func (t *Text) Quote(items []Item, most int, fresh bool) {
+// They go on from the text so far, and each further source opens a paragraph.
+func (t *Text) Quote(items []Item, most int) {
 	var block protocol.Block
 	for i, it := range items {
 		if len(t.Sentences) == 0 || i > 0 && it.URI != items[i-1].URI {
@@ -81,25 +82,36 @@ func (t *Text) Quote(items []Item, most int, fresh bool) {
 			if t.Words() >= most {
 				return
 			}
-			retold := fresh && slices.ContainsFunc(t.Sentences, func(s protocol.Sentence) bool { return s.Support == span.In(it.Quote) })
-			if !retold && t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
+			if t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
 				block = ""
 			}
 		}
 	}
 }
 
-// Close keeps the sentences that stay close to the one sentence that they rest on. Asked about a topic
-// and not a question, a small model that strays further has more often invented than summed up.
-func (t Text) Close() (kept Text) {
+// LeadInto gives items in full, after the text's one sentence if that stays close to their first and so can take its place.
+// Asked about a topic and not a question, a small model that strays further has more often invented than summed up.
+func (t Text) LeadInto(items []Item) (whole Text) {
 	const least = 0.8 // of its words
 	for _, s := range t.Sentences {
-		cited := t.Cited(s)
-		if cited[0].Media != "" || text.Stems(s.Support, cited[0].Title).Share(text.Terms(s.Text)) >= least {
-			kept.Add(s, cited...)
+		if cited := t.Cited(s); cited[0].Media != "" {
+			whole.Add(s, cited...)
 		}
 	}
-	return kept
+	opening := len(whole.Sentences)
+	for _, it := range items {
+		start := len(whole.Sentences)
+		if whole.Quote([]Item{it}, math.MaxInt); len(whole.Sentences) > start {
+			whole.Sentences[start].Block = protocol.Paragraph
+		}
+	}
+	if len(t.Sentences) > 0 && len(whole.Sentences) > opening {
+		lead, first := t.Sentences[0], &whole.Sentences[opening]
+		if lead.Support == first.Support && len(lead.Citations) == 1 && text.Stems(first.Text, t.Evidence[0].Title).Share(text.Terms(lead.Text)) >= least {
+			first.Text, first.Check = lead.Text, lead.Check
+		}
+	}
+	return whole
 }
 
 func quoted(support string, block protocol.Block) protocol.Sentence {

@@ -127,13 +127,26 @@ func (q *inquiry) admit(ctx context.Context, tokens int) error {
 	if !q.stale || tokens <= 0 {
 		return nil
 	}
-	items, err := q.pool.Admit(ctx, evidence.Budget{Tokens: tokens, Passages: q.limits.passages, Count: q.Model.Count})
+	var items []evidence.Item
+	var err error
+	budget := evidence.Budget{Tokens: tokens, Passages: q.limits.passages, Count: q.Model.Count}
+	if q.quotesAtLength() {
+		budget.Tokens = tokens * 3 / 4
+		items = q.pool.Stretches(budget)
+	} else {
+		items, err = q.pool.Admit(ctx, budget)
+	}
 	q.stale = err != nil
 	for _, it := range items {
 		it.Attended = q.attends(it)
 		q.take(it)
 	}
 	return err
+}
+
+// quotesAtLength reports that the section will be mostly quotation, on a topic and not a question.
+func (q *inquiry) quotesAtLength() bool {
+	return q.Model.Info().Small && (!q.alone && !strings.HasSuffix(q.line.Text, "?") || q.isOverview())
 }
 
 func (q *inquiry) take(it evidence.Item) {

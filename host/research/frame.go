@@ -54,6 +54,7 @@ func (r *Run) frame(ctx context.Context) (Outline, error) {
 		}
 	}
 	r.Emit(protocol.Accepted{Lines: outline.Lines, Shape: outline.Shape})
+	r.setAsideIntroduction(len(outline.Lines))
 	return outline, nil
 }
 

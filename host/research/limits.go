@@ -21,15 +21,16 @@ type limits struct {
 }
 
 var depths = map[protocol.Depth]limits{
-	protocol.Quick:    {lines: 2, turns: 10, explore: 0, rerank: 8, leads: 4, passages: 5, evidence: 500, written: 160, soft: 1. / 8, hard: 1. / 16},
-	protocol.Standard: {lines: 4, turns: 10, explore: .4, rerank: 10, leads: 6, passages: 7, evidence: 800, written: 240, soft: 1. / 8, hard: 1. / 16},
-	protocol.Thorough: {lines: 6, turns: 10, explore: .6, rerank: 18, leads: 8, passages: 10, evidence: 1300, written: 360, think: 192, soft: 1. / 8, hard: 1. / 16},
+	protocol.Quick:    {lines: 2, turns: 10, explore: 0, rerank: 6, leads: 4, passages: 5, evidence: 500, written: 160, soft: 1. / 8, hard: 1. / 16},
+	protocol.Standard: {lines: 4, turns: 10, explore: .4, rerank: 8, leads: 6, passages: 7, evidence: 800, written: 240, soft: 1. / 8, hard: 1. / 16},
+	protocol.Thorough: {lines: 6, turns: 10, explore: .6, rerank: 16, leads: 8, passages: 10, evidence: 1300, written: 360, think: 192, soft: 1. / 8, hard: 1. / 16},
 	protocol.Ultra:    {lines: 10, turns: 10, explore: .75, rerank: 30, leads: 12, passages: 14, evidence: 2000, written: 520, think: 512, soft: 1. / 8, hard: 1. / 16},
 }
 
 const (
-	// A small model answers worse from more text, and writes only a section's first sentence.
-	smallEvidence = 0.33
+	// A small model writes only a section's first sentence. More evidence than this, or reranking more than
+	// standard's eight, found no more answers on the sets that evidence's weights were chosen on.
+	smallEvidence = 0.3
 	smallPassages = 0.6
 	smallWritten  = 64
 	// outboundLeads is fewer than a depth's leads, because each costs a request to someone else's service.

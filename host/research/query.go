@@ -70,6 +70,12 @@ func (r *Run) topic() string {
 	return withSubject(topic, topicOf(r.Earlier[0].Question))
 }
 
+// isOverview reports that the reader named a subject, or a document as a whole, and asked no question of it.
+func (r *Run) isOverview() bool {
+	topic := r.topic()
+	return topic == "" || subjectOf(topic) == topic && request.MatchString(r.Ask.Question)
+}
+
 // queryFor is what a line searches for: its own words, tied to the brief's subject.
 func (r *Run) queryFor(line string) string {
 	if line == r.Ask.Question {

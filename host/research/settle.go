@@ -16,9 +16,9 @@ func (r *Run) settle(ctx context.Context, sections []Section, record *protocol.R
 	var whole evidence.Text
 	var err error
 	switch {
-	case len(written) == 1:
+	case len(written) == 1 && len(sections) == 1:
 		whole.Append("", written[0].Text)
-	case len(written) > 1:
+	case len(written) > 0:
 		r.Emit(protocol.Settling{})
 		whole, err = r.join(ctx, written)
 	}
@@ -80,8 +80,20 @@ func withoutRepeats(opening evidence.Text, sections []Section) (kept evidence.Te
 	return kept
 }
 
+// setAsideIntroduction keeps the probes' best passage from the lines, to open an overview by a small model:
+// a source introduces its subject better than such a model can. Where passages are few, the lines need them all.
+func (r *Run) setAsideIntroduction(lines int) {
+	if r.Model.Info().Small && r.isOverview() && !r.Settings().Rewrite && lines > 1 && len(r.probe.relatedHits()) > lines {
+		r.probe.pool.Claims = &r.claims
+		r.probe.pool.Stretches(evidence.Budget{Tokens: r.limits.evidence / 2, Passages: 1, Count: r.Model.Count})
+	}
+}
+
 // opening answers the question from the probes' best sentences and the sections' evidence that bears on it most.
 func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, error) {
+	if introduction := r.probe.pool.Admitted(); len(introduction) > 0 {
+		return evidence.Text{}.LeadInto(introduction), nil
+	}
 	pool := &evidence.Pool{Reranker: r.Reranker, Query: r.topic()}
 	best, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 1, Count: r.Model.Count})
 	if err != nil {
@@ -90,27 +102,24 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	for _, it := range slices.Concat(r.pictures(), best) {
 		pool.Hold(it)
 	}
-	// An overview opens with what its subject is; a question's answer may lie in any section.
-	if subjectOf(pool.Query) != pool.Query || len(best) == 0 || !r.Model.Info().Small {
-		var batches []evidence.Batch
-		for _, s := range sections {
-			batches = append(batches, evidence.BatchesOf(s.Text.Evidence, false)...)
-		}
-		pool.Claims = &evidence.Claims{}
-		for _, it := range best {
-			pool.Claims.Take(it.Quote)
-		}
-		if _, err := pool.Add(ctx, batches, 2*len(sections), pool.Query); err != nil {
-			return evidence.Text{}, err
-		}
-		if _, err := pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 3, Passages: len(sections), Count: r.Model.Count}); err != nil {
-			return evidence.Text{}, err
-		}
+	pool.Claims = &evidence.Claims{}
+	for _, it := range best {
+		pool.Claims.Take(it.Quote)
+	}
+	var batches []evidence.Batch
+	for _, s := range sections {
+		batches = append(batches, evidence.BatchesOf(s.Text.Evidence, false)...)
+	}
+	if _, err := pool.Add(ctx, batches, 2*len(sections), pool.Query); err != nil {
+		return evidence.Text{}, err
+	}
+	if _, err := pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 3, Passages: len(sections), Count: r.Model.Count}); err != nil {
+		return evidence.Text{}, err
 	}
 	opening, err := r.settler(ctx, drafting{items: pool.Admitted(), tokens: max(smallWritten, r.limits.written/2)})
-	if len(opening.Sentences) == 0 || r.Model.Info().Small {
+	if len(opening.Sentences) == 0 {
 		const words = 45
-		opening.Quote(best, words, true)
+		opening.Quote(best, words)
 	}
 	return opening, err
 }

@@ -2,6 +2,7 @@ package research
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"regexp"
@@ -20,8 +21,8 @@ type topic struct {
 	name   string
 	terms  []string
 	weight float64
-	// mentions counts it in each passage, by the passage's place among the hits.
-	mentions map[int]int
+	// mentions is how much each passage is about it, by the passage's place among the hits. One in passing is worth a half.
+	mentions map[int]float64
 }
 
 // topics draws an outline from what the probes found: the few headings that between them cover most of it.
@@ -36,7 +37,7 @@ func (r *Run) topics() []protocol.Line {
 		gain := 0.0
 		for _, i := range slices.Sorted(maps.Keys(t.mentions)) {
 			if !covered[i] {
-				gain += (1 + math.Log(float64(t.mentions[i]))) * hits[i].Score
+				gain += min(t.mentions[i], 3) * min(t.mentions[i], 2) * hits[i].Score
 			}
 		}
 		return t.weight * gain
@@ -48,8 +49,8 @@ func (r *Run) topics() []protocol.Line {
 			break
 		}
 		chosen = append(chosen, best)
-		for i := range best.mentions {
-			covered[i] = true
+		for i, mentions := range best.mentions {
+			covered[i] = covered[i] || mentions > 0.5
 		}
 		own := text.Stems(best.name)
 		candidates = slices.DeleteFunc(candidates, func(t *topic) bool {
@@ -116,10 +117,10 @@ func headings(hits []evidence.Hit) []*topic {
 			continue
 		}
 		if byName[name] == nil {
-			byName[name] = &topic{name: name, terms: terms, weight: 4, mentions: map[int]int{}}
+			byName[name] = &topic{name: name, terms: terms, weight: 4, mentions: map[int]float64{}}
 			all = append(all, byName[name])
 		}
-		byName[name].mentions[i] = 1
+		byName[name].mentions[i] = 2
 	}
 	// One heading over most of the passages divides nothing.
 	return slices.DeleteFunc(all, func(t *topic) bool { return len(hits) > 4 && 2*len(t.mentions) > len(hits) })
@@ -130,47 +131,58 @@ var numbering = regexp.MustCompile(`^\d{1,2}(\.\d+)*\.? `)
 var backMatter = text.Set{"references ": true, "see also ": true, "external links ": true, "notes ": true, "contents ": true,
 	"bibliography ": true, "further reading ": true, "acknowledgements ": true, "acknowledgments ": true, "index ": true}
 
-// phrases finds the noun phrases that recur: runs of two or three content words that follow a function word somewhere.
+// A phrase is a candidate for a topic.
+type phrase struct {
+	topic
+	// Of the times that it occurs, alone counts those when it is not part of a longer phrase.
+	occurs, alone int
+}
+
+// phrases finds the noun phrases that recur. Without a tagger, those are the runs of content words that often stand alone.
 func phrases(hits []evidence.Hit) []*topic {
-	byKey := map[string]*topic{}
-	bounded := map[string]int{}
-	var keys []string
+	byKey := map[string]*phrase{}
 	for i, hit := range hits {
-		plain := text.Plain(hit.Text)
-		words := text.Words(plain)
-		for start := range words {
-			for end := start + 1; end < min(start+4, len(words)) && joins(plain, words[end-1], words[end]); end++ {
-				phrase := words[start : end+1]
-				if !isPhrase(phrase) {
-					continue
-				}
-				name := plain[phrase[0].Start:words[end].End]
+		for n, span := range text.Sentences(hit.Text) {
+			for name, alone := range runsOf(text.Plain(span.In(hit.Text))) {
 				terms := text.Terms(name)
 				key := strings.Join(terms, " ")
 				if byKey[key] == nil {
-					byKey[key] = &topic{name: name, terms: terms, mentions: map[int]int{}}
-					keys = append(keys, key)
+					byKey[key] = &phrase{topic: topic{terms: terms, mentions: map[int]float64{}}}
 				}
-				byKey[key].mentions[i]++
-				if standsAlone(plain, words, start, end) {
-					byKey[key].name = longer(byKey[key].name, name, bounded[key] == 0)
-					bounded[key]++
+				p := byKey[key]
+				p.occurs++
+				if p.mentions[i] += 0.5; n == 0 {
+					p.mentions[i]++ // a passage's first sentence says what it is about
+				}
+				if alone {
+					p.name, p.alone = longer(p.name, name, p.alone == 0), p.alone+1
 				}
 			}
 		}
 	}
 	var all []*topic
-	for _, key := range keys {
-		t, total := byKey[key], 0
-		for _, n := range t.mentions {
-			total += n
-		}
-		if bounded[key] >= 2 && len(t.terms) > 1 {
-			t.weight = math.Sqrt(float64(bounded[key])/float64(total)) * (1 + 0.25*float64(len(t.terms)-2))
-			all = append(all, t)
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		// A phrase in a third of all the passages is the subject, not a part of it.
+		if p := byKey[key]; p.alone >= 2 && len(p.terms) > 1 && 3*len(p.mentions) <= max(len(hits), 9) {
+			p.weight = math.Sqrt(float64(p.alone)/float64(p.occurs)) * (1 + 0.25*float64(len(p.terms)-2))
+			all = append(all, &p.topic)
 		}
 	}
 	return all
+}
+
+// runsOf gives a sentence's runs of two to four words that could be a phrase, and whether each stands alone there.
+func runsOf(sentence string) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		words := text.Words(sentence)
+		for start := range words {
+			for end := start + 1; end < min(start+4, len(words)) && joins(sentence, words[end-1], words[end]); end++ {
+				if isPhrase(words[start:end+1]) && !yield(sentence[words[start].Start:words[end].End], standsAlone(sentence, words, start, end)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // longer prefers the plural, which reads better as a heading.

@@ -39,7 +39,7 @@ func (q *inquiry) write(ctx context.Context) error {
 	if err := q.readEvidence(ctx, 0); err != nil {
 		return err
 	}
-	d := drafting{line: q.index, stage: "write", items: items, tokens: q.limits.written, own: q.Recipe.Writer != nil}
+	d := drafting{line: q.index, stage: "write", items: items, tokens: q.limits.written, own: q.Recipe.Writer != nil, once: q.quotesAtLength()}
 	d.data = promptData{Line: q.heading(), Faults: slices.DeleteFunc(slices.Clone(q.refusals), func(r string) bool { return r == errTooSoon.Error() })}
 	section, declined, err := q.draft(ctx, q.branch, d)
 	if err != nil {
@@ -61,16 +61,15 @@ func (q *inquiry) quote(ctx context.Context) error {
 	return err
 }
 
-// support quotes the evidence: under an answer as its own paragraph, and in a section as the rest of the first.
+// support quotes the evidence: under an answer as its own paragraph, and on a topic as the text that the first sentence leads into.
 func (q *inquiry) support(section *evidence.Text) {
-	words := int(float64(min(q.limits.evidence, depths[protocol.Quick].evidence)) * wordsPerToken)
-	if !q.alone {
-		words = words * 2 / 3
-		*section = section.Close()
+	if q.quotesAtLength() {
+		*section = section.LeadInto(q.pool.Admitted())
+		return
 	}
 	lead := len(section.Sentences)
-	section.Quote(q.pool.Admitted(), words, !q.alone)
-	if q.alone && len(section.Sentences) > lead {
+	section.Quote(q.pool.Admitted(), int(float64(min(q.limits.evidence, depths[protocol.Quick].evidence))*wordsPerToken))
+	if len(section.Sentences) > lead {
 		section.Sentences[lead].Block = protocol.Paragraph
 	}
 }
@@ -83,6 +82,7 @@ type drafting struct {
 	items  []evidence.Item
 	tokens int
 	own    bool // the recipe's writer drafts it
+	once   bool // a second attempt is not worth its time
 	whole  bool // a small model may write more than a sentence
 }
 
@@ -102,7 +102,7 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	if err := r.tell(ctx, d.line, branch, d.data, d.stage+".system", d.stage+".user"); err != nil {
 		return t, false, err
 	}
-	for attempt := range 2 {
+	for attempt := 0; attempt == 0 || attempt == 1 && !d.once; attempt++ {
 		written, err := r.attempt(ctx, branch, d, attempt, language)
 		if err != nil {
 			return t, false, err

@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
+)
+
+// A sentence is the unit of admission.
+type sentence struct {
+	text.Span
+	of       *passage
+	index    int
+	plain    string
+	stems    text.Set
+	score    float64
+	scored   bool
+	admitted bool
+}
+
+func (c *passage) split() {
+	for i, span := range text.Sentences(c.Text) {
+		plain := text.Plain(span.In(c.Text))
+		c.sentences = append(c.sentences, &sentence{Span: span, of: c, index: i, plain: plain, stems: text.Stems(plain)})
+	}
+}
+
+// closest gives the passage's opening sentence and those with most of terms, in reading order.
+func (c *passage) closest(terms []string, fits func(chosen []*sentence) bool) []*sentence {
+	order := slices.Clone(c.sentences)
+	slices.SortStableFunc(order[min(1, len(order)):], func(a, b *sentence) int {
+		return cmp.Compare(b.stems.Share(terms), a.stems.Share(terms))
+	})
+	n := len(order)
+	for n > 2 && !fits(order[:n]) {
+		n--
+	}
+	slices.SortFunc(order[:n], func(a, b *sentence) int { return a.index - b.index })
+	return order[:n]
+}
+
+// gist shortens a long passage for the reranker, whose time goes with length.
+func (c *passage) gist(terms []string) string {
+	return join(c.closest(terms, func(chosen []*sentence) bool { return len(join(chosen)) <= gistBytes }))
+}
+
+func join(sentences []*sentence) string {
+	parts := make([]string, len(sentences))
+	for i, s := range sentences {
+		parts[i] = s.plain
+	}
+	return strings.Join(parts, " ")
+}
+
+var (
+	// leansBack opens a sentence that cannot be read without the one before it.
+	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|Here|There(?:after)?,|Then|Later|Similarly|Moreover|Furthermore|Nevertheless|Consequently|In addition|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
+	// pronoun finds a sentence that has its subject from an earlier one.
+	pronoun = regexp.MustCompile(`^(?:[^,]{0,40}, )?(?i:he|she|it|they|his|her|its|their) |^The \p{Ll}+ (?:is|was|has|had|\p{Ll}+ed) `)
+)
+
+// merit is mostly the passage's. A sentence's own score only orders it within the passage: alone, it could not know what leads to it.
+func (s *sentence) merit() float64 {
+	return ofPassage*s.of.worth + ofSentence*(s.score-s.of.best())
+}
+
+// best is the score of the passage's best sentence.
+func (c *passage) best() float64 {
+	best := math.Inf(-1)
+	for _, s := range c.sentences {
+		if s.scored {
+			best = max(best, s.score)
+		}
+	}
+	return best
+}
+
+// withContext adds the sentence that s cannot be read without: the one before it, the one that names its subject, or a table's header.
+func (s *sentence) withContext() []*sentence {
+	earlier := s.of.sentences[:s.index]
+	if len(earlier) == 0 {
+		return []*sentence{s}
+	}
+	context := earlier[len(earlier)-1]
+	switch {
+	case strings.HasPrefix(s.In(s.of.Text), "|"):
+		header := slices.IndexFunc(s.of.sentences, func(o *sentence) bool { return text.IsRow(o.In(s.of.Text)) })
+		if context = s.of.sentences[header]; context == s {
+			return []*sentence{s}
+		}
+	case leansBack.MatchString(s.plain):
+	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
+		return []*sentence{s}
+	case earlier[0].stems.Share(s.of.title) > 0:
+		context = earlier[0]
+	}
+	if context.admitted {
+		return []*sentence{s}
+	}
+	return []*sentence{context, s}
+}

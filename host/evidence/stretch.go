@@ -1,0 +1,71 @@
+package evidence
+
+import (
+	"cmp"
+	"slices"
+)
+
+// stretches is how many passages a section of quotations is made from.
+const stretches = 2
+
+// Stretches admits unbroken stretches of the best passages, in reading order. Where evidence will be
+// quoted and not retold, sentences that follow from each other are worth more than the best ones from all over.
+func (p *Pool) Stretches(b Budget) []Item {
+	if !p.OnTopic() {
+		return nil
+	}
+	passages := p.worthReading(len(p.found))
+	// Those that dwell on the line come before those that only touch on it.
+	dwells := func(c *passage) float64 {
+		mentions := len(slices.DeleteFunc(slices.Clone(c.sentences), func(s *sentence) bool { return s.stems.Share(p.Own) < 1 }))
+		return c.worth + dwellBonus*float64(min(mentions, 3))
+	}
+	slices.SortStableFunc(passages, func(x, y *passage) int { return cmp.Compare(dwells(y), dwells(x)) })
+	var taken [][]*sentence
+	left, most := b.Tokens, min(stretches, b.Passages)
+	for _, c := range passages {
+		if len(taken) == most || left <= 0 {
+			break
+		}
+		if run, cost := p.stretch(c, b.Count, left/(most-len(taken))); len(run) > 0 {
+			taken, left = append(taken, run), left-cost
+		}
+	}
+	slices.SortStableFunc(taken, func(x, y []*sentence) int {
+		if a, b := x[0].of, y[0].of; a.Title == b.Title {
+			return cmp.Or(a.Page-b.Page, a.Offset-b.Offset)
+		}
+		return 0
+	})
+	items := make([]Item, len(taken))
+	for i, run := range taken {
+		items[i] = p.Hold(run[0].of.item(run[0], run[len(run)-1]))
+	}
+	return items
+}
+
+// stretch starts where a passage comes to the line, or as far before that as it takes to be understood.
+func (p *Pool) stretch(c *passage, count func(string) int, tokens int) (run []*sentence, cost int) {
+	point := 0
+	for i, s := range c.sentences {
+		if !c.batch.Asked && s.stems.Share(p.Own) > c.sentences[point].stems.Share(p.Own) {
+			point = i
+		}
+	}
+	start := point
+	for start > 0 && c.sentences[start].leans() {
+		start--
+	}
+	for _, s := range c.sentences[start:] {
+		size := count(s.plain)
+		if s.index > point && cost+size > tokens || s.admitted || !p.Claims.take(s.plain) {
+			break
+		}
+		s.admitted, run, cost = true, append(run, s), cost+size
+	}
+	return run, cost
+}
+
+func (s *sentence) leans() bool {
+	return leansBack.MatchString(s.plain) || pronoun.MatchString(s.plain)
+}

@@ -1,0 +1,46 @@
+package evidence
+
+// The weights are in the reranker's units, logits. They were chosen on qa-hotpotqa-sentences and the first halves of
+// qa-hotpotqa, qa-musique and qa-squad2, by how often the answer was in an answer's first quotations. Only inherited
+// matters much: with it that share rose from 0.72 to 0.82. Halving or doubling any other moves it by 0.02 at most.
+
+// Ranking passages.
+const (
+	// chain is how many are chosen one by one, each for what it adds to the first anchors of those above it.
+	chain, anchors = 4, 2
+	// laterAnchor discounts a link from the second anchor.
+	laterAnchor = 0.7
+	// inherited is how much of the way to its anchor's score a linked passage is lifted.
+	inherited = 0.9
+	// looseLink is the strength of a link by a title's words, where the title itself is 1.
+	looseLink = 0.8
+
+	namedBonus  = 3   // the question names the passage's subject
+	linkedBonus = 3   // an anchor names it
+	backBonus   = 1.5 // it names an anchor's
+	addsBonus   = 10  // it holds every word of the question, and the anchors none
+
+	// A passage's place in its source's own order counts by its logarithm: more before it has a score than after.
+	placeUnscored, placeScored = 2, 1
+	// gistBytes is how much of a passage the reranker reads.
+	gistBytes = 700
+	// passageGap is how far below the best a passage may be and still be read.
+	passageGap = 8
+)
+
+// Choosing sentences.
+const (
+	// sentencesScored is how many of each passage the reranker sees.
+	sentencesScored = 5
+
+	ofPassage    = 0.5 // of its passage's worth
+	ofSentence   = 0.3 // of its distance from that passage's best sentence
+	wantedBonus  = 8   // it holds every word of the question, and those chosen none
+	openingBonus = 2   // its passage has none chosen yet
+	dwellBonus   = 2   // for each of a passage's first three sentences on the line, when it is to be quoted at length
+	// sentenceGap is how far below the first a sentence may be and still be admitted.
+	sentenceGap = 11
+)
+
+// Where the reranker does not know the language, a text that holds leastCoverage of the query's words is at the floor.
+const leastCoverage, coverageScale = 0.3, 20
