@@ -16,8 +16,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/trust"
 )
 
-func init() { suites = append(suites, suite{"abilities", abilitiesSuite}) }
-
 // abilitiesSuite times three abilities made by the scaffold, packed, installed and confined as anyone's would be.
 func abilitiesSuite(ctx context.Context, b *bench) error {
 	dir := filepath.Join(b.scratch, "abilities")

@@ -17,10 +17,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() {
-	suites = append(suites, suite{"answers", answersSuite}, suite{"retrieval", retrievalSuite}, suite{"surveys", surveysSuite})
-}
-
 // batch runs ask or search over a set's corpus, and gives a line for each question.
 func (b *bench) batch(ctx context.Context, corpus string, questions []question, args ...string) ([]protocol.Record, error) {
 	path, err := writeLines(b, questions)

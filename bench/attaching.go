@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +19,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
-
-func init() { suites = append(suites, suite{"attaching", attachingSuite}) }
 
 // attachingSuite times a file from its path to its first search hit, starting the ability's processes on the way.
 func attachingSuite(ctx context.Context, b *bench) error {
@@ -109,11 +106,7 @@ func childrenPeakMB() (megabytes int) {
 	for _, list := range lists {
 		pids, _ := os.ReadFile(list)
 		for pid := range strings.FieldsSeq(string(pids)) {
-			status, _ := os.ReadFile("/proc/" + pid + "/status")
-			if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
-				kilobytes, _ := strconv.Atoi(strings.Fields(rest)[0])
-				megabytes += kilobytes >> 10
-			}
+			megabytes += highWaterMB(pid)
 		}
 	}
 	return megabytes

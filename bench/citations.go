@@ -10,8 +10,6 @@ import (
 	"strings"
 )
 
-func init() { suites = append(suites, suite{"citations", citationsSuite}) }
-
 type pair struct {
 	ID       string `json:"id"`
 	Claim    string `json:"claim"`

@@ -17,8 +17,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-func init() { suites = append(suites, suite{"bm25", bm25Suite}) }
-
 // bm25Suite measures the corpus ability's ranking alone, before any reranking.
 func bm25Suite(ctx context.Context, b *bench) error {
 	ask := func(set string, limit int, score func(question, []sdk.Passage) float64) (mean float64, err error) {

@@ -18,10 +18,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() {
-	suites = append(suites, suite{"documents", documentsSuite}, suite{"pdf-qa", pdfQuestionsSuite})
-}
-
 // A sampleFile is a row of the manifest of the pdf or the images set.
 type sampleFile struct {
 	File, Note, Password string

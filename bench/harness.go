@@ -13,14 +13,12 @@ import (
 	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/agent"
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/openai"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
-
-func init() { suites = append(suites, suite{"harness", harnessSuite}, suite{"remote", remoteSuite}) }
 
 const (
 	benchTool = "---\nparameters:\n  path: {type: string, required: true}\n  start: {type: number}\nscript: |\n  def run(args):\n" +

@@ -16,8 +16,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { suites = append(suites, suite{"index", indexSuite}) }
-
 // indexSuite times the corpus's index, on passages cut from the SciFact abstracts.
 func indexSuite(ctx context.Context, b *bench) error {
 	abstracts, err := readLines[scifactAbstract](b.data("retrieval-scifact", "corpus.jsonl"))

@@ -18,8 +18,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { suites = append(suites, suite{"library", librarySuite}, suite{"follow-up", followUpSuite}) }
-
 const hotpot = "qa-hotpotqa"
 
 // A shelf is a scratch project that is filled with briefs made from public questions and paragraphs.

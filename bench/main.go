@@ -21,8 +21,29 @@ type suite struct {
 	run  func(context.Context, *bench) error
 }
 
-// suites is filled by each suite's file.
-var suites []suite
+var suites = []suite{
+	{"peers", peersSuite},
+	{"answers", answersSuite},
+	{"retrieval", retrievalSuite},
+	{"citations", citationsSuite},
+	{"surveys", surveysSuite},
+	{"follow-up", followUpSuite},
+	{"remote", remoteSuite},
+	{"model", modelSuite},
+	{"4b-shape", shapeSuite},
+	{"index", indexSuite},
+	{"bm25", bm25Suite},
+	{"web", webSuite},
+	{"pages", pagesSuite},
+	{"documents", documentsSuite},
+	{"attaching", attachingSuite},
+	{"pdf-qa", pdfQuestionsSuite},
+	{"sight", sightSuite},
+	{"abilities", abilitiesSuite},
+	{"library", librarySuite},
+	{"surfaces", surfacesSuite},
+	{"harness", harnessSuite},
+}
 
 func main() {
 	host.Boot()

@@ -20,8 +20,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/rerank"
 )
 
-func init() { suites = append(suites, suite{"model", modelSuite}, suite{"4b-shape", shapeSuite}) }
-
 // speeds is a line from llama-batched-bench, or from our decode command.
 type speeds struct {
 	Reading        float64 `json:"speed_pp"`

@@ -22,8 +22,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-func init() { suites = append(suites, suite{"pages", pagesSuite}) }
-
 // pagesSuite measures the web ability and the fetch service against servers on loopback.
 func pagesSuite(ctx context.Context, b *bench) error {
 	articles, err := readLines[webArticle](b.data("web-articles", "gold.jsonl"))

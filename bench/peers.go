@@ -18,8 +18,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { suites = append(suites, suite{"peers", peersSuite}) }
-
 // peerRun is the last line that the peers' runner prints.
 type peerRun struct {
 	Questions, Failures int
@@ -87,7 +85,7 @@ func (b *bench) ourTimes(ctx context.Context, questions []question) (first, each
 		words += len(strings.Fields(r.Answer))
 	}
 	each = median(watch.gaps)
-	b.row("fieldnote: median answer; first answer; words; peak memory", "under 1,000 MB", "%.2f s; %.1f s; %d; %d MB", each, first, words/len(questions), watch.peak>>20)
+	b.row("fieldnote: median answer; first answer; words; peak memory", "under 1,000 MB", "%.2f s; %.1f s; %d; %d MB", each, first, words/len(questions), watch.peak)
 	return first, each, err
 }
 
@@ -97,7 +95,7 @@ type batchWatch struct {
 	out  []byte
 	last time.Time
 	gaps []float64
-	peak uint64
+	peak int
 }
 
 func (w *batchWatch) Write(p []byte) (int, error) {
@@ -110,22 +108,22 @@ func (w *batchWatch) Write(p []byte) (int, error) {
 	w.last = time.Now()
 	host := &process.Process{Pid: int32(w.cmd.Process.Pid)}
 	children, _ := host.Children() // none are left after the last line
-	var peak uint64
+	peak := 0
 	for _, p := range append(children, host) {
-		peak += highWater(p.Pid)
+		peak += highWaterMB(fmt.Sprint(p.Pid))
 	}
 	w.peak = max(w.peak, peak)
 	return len(p), nil
 }
 
-// highWater is a process's peak resident memory, as the peers' runner reads it.
-func highWater(pid int32) uint64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	var kb uint64
+// highWaterMB is a process's peak resident memory, as the peers' runner reads it.
+func highWaterMB(pid string) int {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	kb := 0
 	if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
 		_, _ = fmt.Sscan(rest, &kb)
 	}
-	return kb << 10
+	return kb >> 10
 }
 
 func (b *bench) runPeer(ctx context.Context, peer string, n int) (peerRun, error) {

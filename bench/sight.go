@@ -9,8 +9,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { suites = append(suites, suite{"sight", sightSuite}) }
-
 // sightSuite shows what starter-vision says of a few pictures. There are no labels, so it reports the words themselves.
 func sightSuite(ctx context.Context, b *bench) error {
 	files := []string{"Landscape_6.jpg", "yellow_rose.lossless.webp", "zPug_3.heic", "baiona_cmyk.jpg"}

@@ -24,8 +24,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view/web"
 )
 
-func init() { suites = append(suites, suite{"surfaces", surfacesSuite}) }
-
 // surfacesSuite needs Chromium, which draws in software on the same cores as the model.
 func surfacesSuite(ctx context.Context, b *bench) error {
 	stop, err := viewtest.Project(filepath.Join(b.scratch, "surfaces"))

@@ -24,8 +24,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/plugins/web"
 )
 
-func init() { suites = append(suites, suite{"web", webSuite}) }
-
 // webSuite asks the same questions of a folder and of a real search engine that serves it on loopback:
 // kiwix-serve behind searx. It needs Debian's kiwix-tools, zim-tools and searx.
 func webSuite(ctx context.Context, b *bench) error {

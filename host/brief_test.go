@@ -405,3 +405,25 @@ func TestTheBestEvidenceIsLeftToTheLines(t *testing.T) {
 		t.Error(record.Answer)
 	}
 }
+
+func TestClosingKeepsTheSearchesThatHadFinished(t *testing.T) {
+	var d *desk
+	var found atomic.Bool
+	slow := agent.Tool{Name: "slow", Role: agent.Search, Argument: "q", Run: func(ctx context.Context, _ json.RawMessage) (agent.Result, error) {
+		<-ctx.Done()
+		return agent.Result{}, ctx.Err()
+	}}
+	closer := agent.Hook{BeforeAdmit: func(context.Context, *agent.Step) error {
+		if !found.Swap(true) {
+			d.send(protocol.Close{Brief: d.Hub().Snapshot().Run.Brief})
+		}
+		return nil
+	}}
+	d = open(t, setup{options: host.Options{Recipe: research.Recipe{Tools: []agent.Tool{slow}, Hooks: []agent.Hook{closer}}}})
+	for _, shape := range protocol.Shapes {
+		found.Store(false)
+		if record, err := d.try(protocol.Ask{Question: whenOpened, Shape: shape}); err != nil || record.Status != protocol.ClosedEarly || !strings.Contains(record.Answer, "1932") {
+			t.Errorf("%s ended %s, %v: %s", shape, record.Status, err, record.Answer)
+		}
+	}
+}

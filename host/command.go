@@ -14,20 +14,8 @@ func (h *Host) Send(ctx context.Context, command protocol.Command) (err error) {
 		_, err = h.desk.Start(c)
 	case protocol.Resume:
 		_, err = h.desk.Resume(c.Brief, true)
-	case protocol.EditOutline:
-		h.desk.Steer(c.Brief, c)
-	case protocol.Accept:
-		h.desk.Steer(c.Brief, c)
-	case protocol.Clarify:
-		h.desk.Steer(c.Brief, c)
-	case protocol.Hold:
-		h.desk.Steer(c.Brief, c)
-	case protocol.DropLine:
-		h.desk.Steer(c.Brief, c)
-	case protocol.Close:
-		h.desk.Steer(c.Brief, c)
-	case protocol.Stop:
-		h.desk.Steer(c.Brief, c)
+	case protocol.Steering:
+		h.desk.Steer(c)
 	case protocol.Delete:
 		err = h.Delete(ctx, c.Brief)
 	case protocol.SetSetting:

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 

@@ -160,9 +160,9 @@ func (d *Desk) Current() *Run {
 }
 
 // Steer passes a command to the brief that it names, if that is the one running.
-func (d *Desk) Steer(brief string, command protocol.Command) {
+func (d *Desk) Steer(command protocol.Steering) {
 	run := d.Current()
-	if run == nil || run.ID() != brief || run.over() {
+	if run == nil || run.ID() != command.Steers() || run.over() {
 		return
 	}
 	if _, ok := command.(protocol.Stop); ok {

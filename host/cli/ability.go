@@ -20,8 +20,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-func init() { commands = append(commands, (*app).abilityCommand) }
-
 func (a *app) abilityCommand() *cobra.Command {
 	cmd := group("ability", "Write, sign, install and call abilities")
 	cmd.AddCommand(

@@ -15,8 +15,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).askCommand) }
-
 func (a *app) askCommand() *cobra.Command {
 	var q asking
 	var limit time.Duration

@@ -12,8 +12,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).checkCommand) }
-
 // longestPair bounds a claim with its evidence, in bytes.
 const longestPair = 16 << 20
 
@@ -32,7 +30,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: `  echo '{"id": 1, "claim": "It opened in 1923.", "evidence": "It opened in 1932."}' | fieldnote check -`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			lines, err := a.readLines(args[0])
+			lines, err := a.readLines(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}

@@ -53,9 +53,6 @@ type app struct {
 	reranker rerank.Reranker
 }
 
-// commands is filled by each command's file.
-var commands []func(*app) *cobra.Command
-
 // Main runs the command line and returns its exit code.
 func Main() int { return new(app).main() }
 
@@ -64,6 +61,7 @@ func (a *app) main() int { return a.run(a.root) }
 func (a *app) run(tree func() *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
 	a.stdin, a.stdout, a.stderr = os.Stdin, os.Stdout, os.Stderr
 	root, began := tree(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
@@ -97,9 +95,11 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.trustProject, "trust-project", false, "approve the keys, packages, scripts and addresses that this project brings")
 	flags.StringVar(&a.profile, "models", "", "the models' `profile`: auto, starter, starter-vision, standard or large")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.abilityCommand(), a.askCommand(), a.checkCommand(), a.configCommand(), a.doctorCommand(), a.harnessCommand(),
+		a.initCommand(), a.libraryCommand(), a.mcpCommand(), a.modelsCommand(), a.readCommand(), a.resumeCommand(),
+		a.searchCommand(), a.serveCommand(), a.desktopCommand(), a.trustCommand(), a.versionCommand(),
+	)
 	a.withTerminal(root)
 	return root
 }

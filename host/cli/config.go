@@ -17,8 +17,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).configCommand) }
-
 func (a *app) configCommand() *cobra.Command {
 	cmd := group("config", "Show and save settings")
 	add := func(use, short string, args cobra.PositionalArgs, run func(*config.Config, []string) error) {

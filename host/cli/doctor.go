@@ -17,8 +17,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/provision"
 )
 
-func init() { commands = append(commands, (*app).doctorCommand) }
-
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",

@@ -20,8 +20,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
-func init() { commands = append(commands, (*app).harnessCommand) }
-
 // HarnessMain runs `fieldnote harness` as a program of its own, and returns its exit code.
 func HarnessMain() int { return new(app).harnessMain() }
 

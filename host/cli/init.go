@@ -9,8 +9,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/config"
 )
 
-func init() { commands = append(commands, (*app).initCommand) }
-
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",

@@ -24,8 +24,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
-func init() { commands = append(commands, (*app).libraryCommand) }
-
 func (a *app) libraryCommand() *cobra.Command {
 	cmd := group("library", "List, search, show, export, verify and delete past briefs")
 	cmd.Long = cmd.Short + ".\n\nAn ID may be cut down to a beginning or an end that only one brief has."

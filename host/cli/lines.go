@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ type inputLine struct {
 var table = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
 
 // readLines reads a batch file, or standard input for "-". Empty lines do not count.
-func (a *app) readLines(path string) ([]inputLine, error) {
+func (a *app) readLines(ctx context.Context, path string) ([]inputLine, error) {
 	in := a.stdin
 	if path != "-" {
 		f, err := os.Open(path)
@@ -39,7 +40,19 @@ func (a *app) readLines(path string) ([]inputLine, error) {
 		defer f.Close()
 		in = f
 	}
-	data, err := io.ReadAll(io.LimitReader(in, largestInput+1))
+	// Reading a terminal or a pipe cannot be cancelled, so an interrupt leaves it behind.
+	var data []byte
+	var err error
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		data, err = io.ReadAll(io.LimitReader(in, largestInput+1))
+	}()
+	select {
+	case <-read:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}

@@ -7,8 +7,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/mcp"
 )
 
-func init() { commands = append(commands, (*app).mcpCommand) }
-
 func (a *app) mcpCommand() *cobra.Command {
 	var corpus string
 	o := mcp.Options{}

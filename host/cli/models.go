@@ -22,8 +22,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
-func init() { commands = append(commands, (*app).modelsCommand) }
-
 func (a *app) modelsCommand() *cobra.Command {
 	models := &cobra.Command{Use: "models", Short: "List, fetch and remove profiles and weights", Args: cobra.NoArgs, RunE: a.withModels(a.modelsList)}
 	var role string

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (a *app) withQuestions(ctx context.Context, q *asking, args []string, answe
 		a.mentionInterrupted(h)
 		return asUsage(answer(ctx, h, q.ask, nil, nil))
 	}
-	lines, err := a.readLines(q.batch)
+	lines, err := a.readLines(ctx, q.batch)
 	if err != nil {
 		return err
 	}
@@ -72,7 +73,7 @@ func (a *app) withQuestions(ctx context.Context, q *asking, args []string, answe
 		ask.Question, err = line.question()
 		err = answer(ctx, h, ask, &line, err)
 		if ctx.Err() != nil || errors.Is(err, host.ErrNotReady) {
-			return asUsage(err)
+			return cmp.Or(ctx.Err(), asUsage(err))
 		}
 		if err != nil && !errors.Is(err, errNothingFound) {
 			failed++

@@ -15,8 +15,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-func init() { commands = append(commands, (*app).readCommand) }
-
 func (a *app) readCommand() *cobra.Command {
 	var page int
 	var password string

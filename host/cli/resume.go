@@ -15,8 +15,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).resumeCommand) }
-
 func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "resume [ID]",

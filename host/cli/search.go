@@ -14,8 +14,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).searchCommand) }
-
 // mostResults bounds --top, since each result costs reranking.
 const mostResults = 100
 

@@ -17,8 +17,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view/web"
 )
 
-func init() { commands = append(commands, (*app).serveCommand, (*app).desktopCommand) }
-
 // surface makes cmd open a host and show it, while the models load behind.
 func (a *app) surface(cmd *cobra.Command, o *host.Options, show func(context.Context, *host.Host) error) {
 	cmd.Args = cobra.NoArgs

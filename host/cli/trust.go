@@ -11,11 +11,9 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/config"
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 	"github.com/fieldnote-go/fieldnote/trust"
 )
-
-func init() { commands = append(commands, (*app).trustCommand) }
 
 func (a *app) trustCommand() *cobra.Command {
 	cmd := group("trust", "Make signing keys, and choose whose abilities this project may run")

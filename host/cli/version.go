@@ -10,8 +10,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-func init() { commands = append(commands, (*app).versionCommand) }
-
 // version is what the Go toolchain stamped: a tag, or else the commit with its date.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // starter sets nothing that needs approval.

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +87,7 @@ func (p *Pool) worthReading(most int) []*passage {
 
 // leaves reports whether a sentence is another inquiry's: it has taken it, or its line is all there and ours is not.
 func (p *Pool) leaves(s *sentence) bool {
-	return p.Claims.has(s.plain) || s.stems.Share(p.Own) < 1 && !s.of.batch.Asked &&
+	return p.Claims.has(s) || s.stems.Share(p.Own) < 1 && !s.of.batch.Asked &&
 		slices.ContainsFunc(p.Others, func(line []string) bool { return s.stems.Share(line) == 1 })
 }
 
@@ -95,7 +96,7 @@ func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sent
 	var open []*sentence
 	byQuery := map[string][]*sentence{}
 	for _, c := range passages {
-		for _, s := range c.closest(text.Terms(c.query), func(chosen []*sentence) bool { return len(chosen) <= sentencesScored }) {
+		for _, s := range c.closest(text.Terms(c.query), sentencesScored, math.MaxInt) {
 			if s.admitted || p.leaves(s) {
 				continue
 			}
@@ -141,11 +142,11 @@ func (p *Pool) choose(open []*sentence, b Budget) map[*sentence]bool {
 		}
 		unit := best.withContext()
 		cost := b.Count(join(unit))
-		if len(chosen) > 0 && (cost > left || worth(best) < top-sentenceGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best.plain) {
+		if len(chosen) > 0 && (cost > left || worth(best) < top-sentenceGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best) {
 			continue
 		}
 		for _, s := range unit {
-			if s == best || p.Claims.take(s.plain) {
+			if s == best || p.Claims.take(s) {
 				s.admitted, chosen[s] = true, true
 			}
 		}

@@ -200,7 +200,7 @@ func (src source) abbreviates(claim string, w text.Word) bool {
 }
 
 // literal matches what must occur word for word: quotations, addresses, and numbers in Chinese characters.
-var literal = regexp.MustCompile(`"[^"]+"|“[^”]+”|„[^“”]+[“”]|«[^»]+»|「[^」]+」|(?:https?://|www\.)\S+|[零〇一二三四五六七八九十百千万萬亿億两]{2,}`)
+var literal = regexp.MustCompile(`"[^"]+"|“[^”]+”|„[^“”]+[“”]|«[^»]+»|「[^」]+」|(?:https?://|www\.)\S+|[零〇一二三四五六七八九十百千万萬亿億两]{2,}|[二三四五六七八九十两][个個年月日次名位座条米倍人]`)
 
 func (src source) missingLiterals(claim string) []string {
 	var faults []string
@@ -229,7 +229,7 @@ func (src source) swapped(claim string, words []text.Word) []string {
 				}
 			}
 		}
-		if src.stems[w.Stem] && rival >= 4 && rival > own+1 {
+		if src.stems[w.Stem] && rival >= 4 && rival > own+1 || w.Form == "one" && rival >= 3 && rival > own {
 			faults = append(faults, fmt.Sprintf("the evidence has something else where the sentence has %s", w.In(claim)))
 		}
 	}
@@ -268,64 +268,6 @@ func sharedNeighbours(a []text.Word, i int, b []text.Word, j int) (shared int, f
 		shared, framed = shared+n, framed && (n > 0 || x < 0 || x == len(a))
 	}
 	return shared, framed
-}
-
-// negation compares a claim with the sentence of the evidence that it is closest to.
-func (src source) negation(claim []text.Word) []string {
-	stems := text.Set{}
-	for _, w := range claim {
-		stems[w.Stem] = stems[w.Stem] || !w.Function
-	}
-	var closest []text.Word
-	most := 0
-	for _, sentence := range src.sentences {
-		shared := 0
-		for _, w := range sentence {
-			if stems[w.Stem] {
-				shared++
-			}
-		}
-		if shared > most {
-			closest, most = sentence, shared
-		}
-	}
-	ours, theirs := negated(claim), negated(closest)
-	for _, stem := range ours {
-		stated := slices.ContainsFunc(src.sentences, func(s []text.Word) bool { return slices.Contains(negated(s), stem) })
-		affirmed := slices.ContainsFunc(closest, func(w text.Word) bool { return w.Stem == stem })
-		if !stated && (len(theirs) == 0 || affirmed) {
-			return []string{"it adds a negation"}
-		}
-	}
-	for _, stem := range theirs {
-		if stems[stem] && !slices.Contains(ours, stem) && (len(ours) < len(theirs)) {
-			return []string{"it drops a negation"}
-		}
-	}
-	return nil
-}
-
-// negated gives the first content word after each negation, or the last before one that ends the sentence.
-func negated(words []text.Word) []string {
-	var stems []string
-	content := func(w text.Word) bool { return !w.Function && !w.Negation }
-	for i, w := range words {
-		rest := words[i+1:]
-		if !w.Negation || len(rest) > 0 && (rest[0].Form == "only" || rest[0].Negation || w.Form == "no" && w.Capital && rest[0].Number) {
-			continue
-		}
-		if j := slices.IndexFunc(rest, content); j >= 0 {
-			stems = append(stems, rest[j].Stem)
-			continue
-		}
-		for _, before := range slices.Backward(words[:i]) {
-			if content(before) {
-				stems = append(stems, before.Stem)
-				break
-			}
-		}
-	}
-	return stems
 }
 
 var (

@@ -39,6 +39,22 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestCheckCatchesASmallChangeOfMeaning(t *testing.T) {
+	for evidence, claim := range map[string]string{
+		"The drug did not significantly reduce mortality.":      "The drug reduced mortality.",
+		"There is no evidence that the drug reduces mortality.": "The drug reduces mortality.",
+		"The drug did not reduce pain in older patients.":       "In older patients the drug reduced pain, not fever.",
+		"Two of the pumps failed in the storm.":                 "One of the pumps failed in the storm.",
+		"A thousand people attended the rally.":                 "A million people attended the rally.",
+		"这座城市里一共修建了三个大型公园。":                                     "这座城市里一共修建了五个大型公园。",
+		"この薬は日本で承認されていない。":                                      "この薬は日本で承認されている。",
+	} {
+		if Check(claim, evidence, "").Supported || !Check(evidence, evidence, "").Supported {
+			t.Errorf("%q passes on %q, or that fails on itself", claim, evidence)
+		}
+	}
+}
+
 func TestCheckKeepsToOneRow(t *testing.T) {
 	for _, table := range []string{
 		"| Peak | Metres |\n|---|---|\n| Dom | 4,545 |\n| Eiger | 3,967 |",
@@ -84,6 +100,7 @@ func TestCite(t *testing.T) {
 		{"a handle never shown is dropped", "The ferry closed in 1940 [E9].", "English", "The ferry closed in 1940. [1]", protocol.Checked},
 		{"an invented number gives the quotation", "The old ferry closed in 1950 [E2].", "English", "The old ferry closed in 1940. [1]", protocol.Quoted},
 		{"an invented afterthought is cut", "In 1932 the grey Harbour Bridge opened, making daily travel cheaper.", "English", "In 1932 the grey Harbour Bridge opened. [1]", protocol.Checked},
+		{"a heading cannot carry an invented number", "## Opened in 1887\nThe old ferry closed in 1940.", "English", "The old ferry closed in 1940. [1]", protocol.Quoted},
 		{"a sum is marked", "The ferry closed 8 years later than the bridge opened [E1][E2].", "English", "The ferry closed 8 years later than the bridge opened. [1][2] *(unchecked)*", protocol.Unchecked},
 		{"a comparison is marked", "The Harbour Bridge is older than the ferry [E1][E2].", "English", "The Harbour Bridge is older than the ferry. [1] *(unchecked)*", protocol.Unchecked},
 		{"a translation is marked", "Die Fähre wurde im Jahr 1940 stillgelegt [E2].", "German", "Die Fähre wurde im Jahr 1940 stillgelegt. [1] *(unchecked)*", protocol.Unchecked},
@@ -109,6 +126,16 @@ func TestTextSaysNothingTwiceButKeepsWhatDiffers(t *testing.T) {
 		if text.Add(protocol.Sentence{Text: c.sentence}) != c.added {
 			t.Errorf("Add(%q) = %v", c.sentence, !c.added)
 		}
+	}
+}
+
+func TestTextKeepsWhatEachSourceSays(t *testing.T) {
+	var text Text
+	for uri, verb := range map[string]string{"a": "raised", "b": "lowered", "c": "raised"} {
+		text.Add(protocol.Sentence{Text: "The new drug " + verb + " resting blood pressure in most older hospital patients.", Check: protocol.Quoted}, protocol.Evidence{URI: uri})
+	}
+	if len(text.Sentences) != 2 || len(text.Evidence) != 3 {
+		t.Errorf("%+v", text)
 	}
 }
 

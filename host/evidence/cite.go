@@ -24,6 +24,9 @@ func Cite(draft string, items []Item, language string) (Text, []string) {
 	var heading string
 	var block protocol.Block
 	for _, c := range parseDraft(draft) {
+		if c.heading != "" && !fitHeading(c.heading, items) {
+			c.heading = ""
+		}
 		heading, block = cmp.Or(c.heading, heading), cmp.Or(c.block, block)
 		s, cites, failed := c.settle(items, language)
 		faults = append(faults, failed...)
@@ -32,6 +35,17 @@ func Cite(draft string, items []Item, language string) (Text, []string) {
 		}
 	}
 	return t, faults
+}
+
+// fitHeading keeps a claim from getting past the check as a heading, which cites nothing.
+func fitHeading(heading string, items []Item) bool {
+	const mostWords = 10
+	var quotes []string
+	for _, it := range items {
+		quotes = append(quotes, it.Quote)
+	}
+	src, words := newSource(strings.Join(quotes, "\n\n"), ""), text.Words(heading)
+	return len(words) <= mostWords && len(src.missingNumbers(words))+len(src.missingLiterals(heading)) == 0
 }
 
 func (c claim) settle(items []Item, language string) (protocol.Sentence, []Item, []string) {

@@ -102,13 +102,13 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 func (p *Pool) narrow(batches []Batch, most int) []*passage {
 	seen := map[string]*passage{}
 	for _, c := range p.found {
-		seen[c.key] = c
+		seen[c.subject+c.key] = c
 	}
 	var fresh []*passage
 	for _, b := range batches {
 		for place, found := range b.Passages {
 			c := newPassage(found, b, place)
-			switch twin := seen[c.key]; {
+			switch twin := seen[c.subject+c.key]; {
 			case twin != nil:
 				if twin.batch.Step < 0 {
 					twin.batch.Step = b.Step
@@ -117,7 +117,7 @@ func (p *Pool) narrow(batches []Batch, most int) []*passage {
 					twin.place = min(twin.place, place)
 				}
 			case c.key != " ":
-				seen[c.key] = c
+				seen[c.subject+c.key] = c
 				fresh = append(fresh, c)
 			}
 		}

@@ -14,9 +14,13 @@ type Text struct {
 	Evidence  []protocol.Evidence `json:"evidence"`
 }
 
-// Add appends a sentence that cites the given evidence, unless the text already says it.
+// Add appends a sentence that cites the given evidence, unless the text already says it. The same words from another source add a citation.
 func (t *Text) Add(s protocol.Sentence, cites ...protocol.Evidence) bool {
-	if t.Says(s.Text) {
+	if i := t.find(s.Text, cites); i >= 0 {
+		said := &t.Sentences[i]
+		if said.Text == s.Text && len(said.Citations) < mostCitations && !t.restsOn(*said, cites) {
+			said.Citations = slices.Concat(said.Citations, t.Number(cites...))
+		}
 		return false
 	}
 	s.Citations = t.Number(cites...)
@@ -92,7 +96,7 @@ func (t *Text) Quote(items []Item, most int) {
 // LeadInto gives items in full, after the text's one sentence if that stays close to their first and so can take its place.
 // Asked about a topic and not a question, a small model that strays further has more often invented than summed up.
 func (t Text) LeadInto(items []Item) (whole Text) {
-	const least = 0.8 // of its words
+	const own, kept = 0.95, 0.6 // of its words that are the quotation's, and of the quotation's that it has
 	for _, s := range t.Sentences {
 		if cited := t.Cited(s); cited[0].Media != "" {
 			whole.Add(s, cited...)
@@ -107,7 +111,8 @@ func (t Text) LeadInto(items []Item) (whole Text) {
 	}
 	if len(t.Sentences) > 0 && len(whole.Sentences) > opening {
 		lead, first := t.Sentences[0], &whole.Sentences[opening]
-		if lead.Support == first.Support && len(lead.Citations) == 1 && text.Stems(first.Text, t.Evidence[0].Title).Share(text.Terms(lead.Text)) >= least {
+		if lead.Support == first.Support && len(lead.Citations) == 1 &&
+			text.Stems(first.Text).Share(text.Terms(lead.Text)) >= own && text.Stems(lead.Text).Share(text.Terms(first.Text)) >= kept {
 			first.Text, first.Check = lead.Text, lead.Check
 		}
 	}
@@ -127,17 +132,30 @@ func (t Text) Words() int {
 	return n
 }
 
-// Says reports whether one sentence already holds nearly all of another: its words, and every number, name and negation.
-func (t Text) Says(sentence string) bool {
+// Says reports whether the text already says a sentence that rests on the given evidence.
+func (t Text) Says(sentence string, cites []protocol.Evidence) bool {
+	return t.find(sentence, cites) >= 0
+}
+
+// find looks for a sentence that holds every number, name and negation of another, and its words: all of them
+// or, where it retells the same source, nearly all. Elsewhere one word may be the difference between "raised" and "lowered".
+func (t Text) find(sentence string, cites []protocol.Evidence) int {
 	const nearlyAll = 0.85
 	terms, facts := text.Terms(sentence), factsOf(sentence)
-	return slices.ContainsFunc(t.Sentences, func(s protocol.Sentence) bool {
+	return slices.IndexFunc(t.Sentences, func(s protocol.Sentence) bool {
 		stems := text.Stems(s.Text)
-		if stems.Share(terms) < nearlyAll {
-			return text.Key(s.Text) == text.Key(sentence)
+		if share := stems.Share(terms); share < nearlyAll || share < 1 && !(t.restsOn(s, cites) && s.Check != protocol.Quoted) {
+			return s.Text == sentence
 		}
 		hard := slices.Concat(facts.numbers, facts.names)
 		return (len(hard) == 0 || stems.Share(hard) == 1) && factsOf(s.Text).negations == facts.negations
+	})
+}
+
+// restsOn reports whether a sentence of the text cites the source of any of cites.
+func (t Text) restsOn(s protocol.Sentence, cites []protocol.Evidence) bool {
+	return slices.ContainsFunc(t.Cited(s), func(e protocol.Evidence) bool {
+		return slices.ContainsFunc(cites, func(o protocol.Evidence) bool { return o.URI == e.URI })
 	})
 }
 

@@ -29,24 +29,24 @@ func (c *passage) split() {
 	}
 }
 
-// closest gives the passage's opening sentence and those with most of terms, in reading order.
-func (c *passage) closest(terms []string, fits func(chosen []*sentence) bool) []*sentence {
+// closest gives the passage's opening sentence and those with most of terms, in reading order: two at least, and more up to both limits.
+func (c *passage) closest(terms []string, most, bytes int) []*sentence {
 	order := slices.Clone(c.sentences)
 	slices.SortStableFunc(order[min(1, len(order)):], func(a, b *sentence) int {
 		return cmp.Compare(b.stems.Share(terms), a.stems.Share(terms))
 	})
-	n := len(order)
-	for n > 2 && !fits(order[:n]) {
-		n--
+	n := 0
+	for ; n < min(most, len(order)); n++ {
+		if bytes -= len(order[n].plain) + 1; bytes < 0 && n >= 2 {
+			break
+		}
 	}
 	slices.SortFunc(order[:n], func(a, b *sentence) int { return a.index - b.index })
 	return order[:n]
 }
 
 // gist shortens a long passage for the reranker, whose time goes with length.
-func (c *passage) gist(terms []string) string {
-	return join(c.closest(terms, func(chosen []*sentence) bool { return len(join(chosen)) <= gistBytes }))
-}
+func (c *passage) gist(terms []string) string { return join(c.closest(terms, math.MaxInt, gistBytes)) }
 
 func join(sentences []*sentence) string {
 	parts := make([]string, len(sentences))
@@ -58,7 +58,7 @@ func join(sentences []*sentence) string {
 
 var (
 	// leansBack opens a sentence that cannot be read without the one before it.
-	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|Here|There(?:after)?,|Then|Later|Similarly|Moreover|Furthermore|Nevertheless|Consequently|In addition|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
+	leansBack = regexp.MustCompile(`^(?:This|These|Those|That|Such|Here|The other|The remaining|Most notably|For instance|Meanwhile|There(?:after)?,|Then|Later|Similarly|Moreover|Furthermore|Nevertheless|Consequently|In addition|However|Thus|Therefore|Also|But|Instead|Hence|The latter|The former|In contrast|For example|As a result|Another)\b`)
 	// pronoun finds a sentence that has its subject from an earlier one.
 	pronoun = regexp.MustCompile(`^(?:[^,]{0,40}, )?(?i:he|she|it|they|his|her|its|their) |^The \p{Ll}+ (?:is|was|has|had|\p{Ll}+ed) `)
 )

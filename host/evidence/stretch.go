@@ -3,6 +3,9 @@ package evidence
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 )
 
 // stretches is how many passages a section of quotations is made from.
@@ -17,8 +20,8 @@ func (p *Pool) Stretches(b Budget) []Item {
 	passages := p.worthReading(len(p.found))
 	// Those that dwell on the line come before those that only touch on it.
 	dwells := func(c *passage) float64 {
-		mentions := len(slices.DeleteFunc(slices.Clone(c.sentences), func(s *sentence) bool { return s.stems.Share(p.Own) < 1 }))
-		return c.worth + dwellBonus*float64(min(mentions, 3))
+		mentions := len(slices.DeleteFunc(slices.Clone(c.sentences), func(s *sentence) bool { return p.mention(s) <= 1 }))
+		return c.worth + dwellBonus*float64(min(mentions, 3)+2*min(mentions, 1))
 	}
 	slices.SortStableFunc(passages, func(x, y *passage) int { return cmp.Compare(dwells(y), dwells(x)) })
 	var taken [][]*sentence
@@ -48,22 +51,30 @@ func (p *Pool) Stretches(b Budget) []Item {
 func (p *Pool) stretch(c *passage, count func(string) int, tokens int) (run []*sentence, cost int) {
 	point := 0
 	for i, s := range c.sentences {
-		if !c.batch.Asked && s.stems.Share(p.Own) > c.sentences[point].stems.Share(p.Own) {
+		if !c.batch.Asked && p.mention(s) > p.mention(c.sentences[point]) {
 			point = i
 		}
 	}
 	start := point
-	for start > 0 && c.sentences[start].leans() {
+	for start == 1 || start > 0 && c.sentences[start].leans() {
 		start--
 	}
 	for _, s := range c.sentences[start:] {
 		size := count(s.plain)
-		if s.index > point && cost+size > tokens || s.admitted || !p.Claims.take(s.plain) {
+		if s.index > point && cost+size > tokens || s.admitted || !p.Claims.take(s) {
 			break
 		}
 		s.admitted, run, cost = true, append(run, s), cost+size
 	}
 	return run, cost
+}
+
+// mention is the share of the line's words that a sentence has, or 2 if it has them as one phrase.
+func (p *Pool) mention(s *sentence) float64 {
+	if len(p.Own) > 0 && strings.Contains(" "+strings.Join(text.Terms(s.plain), " ")+" ", " "+strings.Join(p.Own, " ")+" ") {
+		return 2
+	}
+	return s.stems.Share(p.Own)
 }
 
 func (s *sentence) leans() bool {

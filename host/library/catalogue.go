@@ -15,8 +15,8 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A catalogue caches something small about each brief, so that listing and searching need not parse them all.

@@ -11,8 +11,8 @@ import (
 	"github.com/opencontainers/image-spec/specs-go"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A brief's hold is kept three ways, so that no question needs a walk over all briefs:

@@ -11,7 +11,7 @@ import (
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // We write index.json ourselves: oras's oci.Store reads every manifest when it opens, and overwrites the index in

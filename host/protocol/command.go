@@ -9,6 +9,12 @@ var ErrBusy = errors.New("a brief is still running; stop it or ask to replace it
 // A Command asks the host to do something. One that names a brief which is not running changes nothing.
 type Command interface{ CommandName() string }
 
+// Steering is a command to the running brief, which it names.
+type Steering interface {
+	Command
+	Steers() string
+}
+
 // Commands has a zero value of each command, for decoders and documentation.
 var Commands = []Command{
 	Ask{}, EditOutline{}, Accept{}, Clarify{}, Hold{}, DropLine{}, Close{}, Stop{}, Resume{}, Delete{}, SetSetting{},
@@ -111,3 +117,11 @@ func (Stop) CommandName() string        { return "stop" }
 func (Resume) CommandName() string      { return "resume" }
 func (Delete) CommandName() string      { return "delete" }
 func (SetSetting) CommandName() string  { return "set_setting" }
+
+func (c EditOutline) Steers() string { return c.Brief }
+func (c Accept) Steers() string      { return c.Brief }
+func (c Clarify) Steers() string     { return c.Brief }
+func (c Hold) Steers() string        { return c.Brief }
+func (c DropLine) Steers() string    { return c.Brief }
+func (c Close) Steers() string       { return c.Brief }
+func (c Stop) Steers() string        { return c.Brief }

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A download is one file whose digest is known before it is asked for.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/model/llama"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // partMark is in the name of each part of a split file, as in big-00001-of-00003.gguf.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/model/llama"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // executableVariable carries the program's path across a restart, after which the system names the loader instead.

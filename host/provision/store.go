@@ -20,8 +20,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/provision/convert"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // ErrDamaged means that fetched weights no longer have the digest that they had.

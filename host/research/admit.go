@@ -49,7 +49,7 @@ func (q *inquiry) Admit(ctx context.Context, steps []*agent.Step) error {
 			q.steps[step].Reranked, q.stale = n, true
 		}
 	}
-	if !q.byModel || q.Model.Info().Moves == 0 {
+	if q.pooled = len(q.steps); !q.byModel || q.Model.Info().Moves == 0 {
 		return nil
 	}
 	return q.answerCalls(ctx, steps, first)

@@ -22,14 +22,17 @@ type cohort struct {
 	turns sync.Map
 
 	mu        sync.Mutex
-	watch     bool     // for private words
-	public    text.Set // words that may leave the machine
+	watch     bool            // for private words
+	public    text.Set        // words that may leave the machine
+	asked     text.Set        // those of them that are the reader's
+	phrases   strings.Builder // the keys of the public text
 	addresses map[string]bool
 	notes     []string
 }
 
 func (c *cohort) start(r *Run) {
 	c.public, c.addresses, c.notes, c.watch = text.Set{}, map[string]bool{}, slices.Clone(r.Notes), r.private()
+	c.asked = text.Set{}
 	c.fromReader(r.Ask.Question)
 	for _, e := range r.Earlier {
 		if !e.Private {
@@ -46,6 +49,7 @@ func (c *cohort) fromReader(said string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.know(said, true)
+	maps.Copy(c.asked, text.Stems(said))
 }
 
 // learn takes in what a source returned.
@@ -66,6 +70,7 @@ func (c *cohort) know(said string, public bool) {
 	}
 	if public && c.watch {
 		maps.Copy(c.public, text.Stems(said))
+		c.phrases.WriteString("| " + text.Key(said))
 	}
 }
 
@@ -75,12 +80,16 @@ func (c *cohort) supplied(uri string) bool {
 	return c.addresses[uri]
 }
 
-// publicPart leaves out of a query every word that only private text has.
-func (c *cohort) publicPart(query string) string {
+// publicPart leaves out of a query every word that only private text has. Public words can still make a
+// private phrase, so it also leaves out those of line, unless public text has that very phrase.
+func (c *cohort) publicPart(query, line string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	words := text.Words(query)
-	kept := slices.DeleteFunc(slices.Clone(words), func(w text.Word) bool { return !c.public[w.Stem] })
+	if strings.Contains(c.phrases.String(), " "+text.Key(line)) {
+		line = ""
+	}
+	words, withheld := text.Words(query), text.Stems(line)
+	kept := slices.DeleteFunc(slices.Clone(words), func(w text.Word) bool { return !c.public[w.Stem] || withheld[w.Stem] && !c.asked[w.Stem] })
 	if len(kept) == len(words) {
 		return query
 	}

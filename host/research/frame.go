@@ -39,9 +39,15 @@ func (r *Run) frame(ctx context.Context) (Outline, error) {
 				r.Journal.note(Entry{Outline: &outline})
 			}
 		}
-		if closed := errors.Is(context.Cause(planning), errClosed); closed && !resumed {
-			outline = Outline{Shape: r.Ask.Shape}
-		} else if err != nil && !closed {
+		if err == nil && resumed {
+			err = r.readReading(planning, outline.Reading)
+		}
+		if errors.Is(context.Cause(planning), errClosed) {
+			if err = r.probe.salvage(ctx); !resumed {
+				outline = Outline{Shape: r.Ask.Shape}
+			}
+		}
+		if err != nil {
 			return outline, err
 		}
 	}
@@ -105,7 +111,7 @@ func (r *Run) plan(ctx context.Context) (Outline, error) {
 			}
 			r.cohort.fromReader(outline.Reading)
 		}
-		err = r.trunk.Append(ctx, model.Message{Role: model.User, Text: "I mean: " + outline.Reading})
+		err = r.readReading(ctx, outline.Reading)
 		if err == nil && r.Ask.Review {
 			drafted, err = r.draftOutline(ctx)
 		}

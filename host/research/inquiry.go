@@ -26,6 +26,7 @@ type inquiry struct {
 	alone    bool // the brief's only line
 	scouting bool // it gathers evidence and writes nothing
 	tainted  bool // its branch has read private text
+	secret   bool // its line may hold private words that no reader has seen
 	rerank   int
 
 	hostMoves []func() []model.Call // still to make
@@ -40,6 +41,7 @@ type inquiry struct {
 	spent  int  // evidence tokens
 
 	steps    []protocol.Step
+	pooled   int // of the steps, those whose results are in the pool
 	reported int
 	section  *evidence.Text
 	refusals []string
@@ -72,7 +74,7 @@ func (q *inquiry) run(ctx context.Context) (Section, error) {
 	var err error
 	if done {
 		for _, e := range section.Text.Evidence {
-			q.claims.Take(e.Quote)
+			q.claims.Take(e)
 		}
 		q.steps, q.tainted = section.Steps, q.tainted || section.Private
 	} else {
@@ -106,12 +108,12 @@ func (q *inquiry) work(ctx context.Context) (Section, error) {
 	_, outOfTurns := errors.AsType[agent.TurnsError](err)
 	switch cause := context.Cause(working); {
 	case errors.Is(cause, errDropped):
-		return Section{Status: protocol.Dropped, Reason: cause.Error()}, nil
+		return q.giveUp(protocol.Dropped, cause.Error()), nil
 	case err == nil:
 	case cause != nil:
-		section, err = Section{Status: protocol.ClosedEarly, Reason: cause.Error()}, nil
+		section, err = Section{Status: protocol.ClosedEarly, Reason: cause.Error()}, q.salvage(ctx)
 	case outOfTurns && len(q.refusals) > 1:
-		return Section{Status: protocol.Failed, Reason: "its section was refused: " + q.refusals[len(q.refusals)-1]}, nil
+		return q.giveUp(protocol.Failed, "its section was refused: "+q.refusals[len(q.refusals)-1]), nil
 	case outOfTurns:
 		section.Reason, err = "it ran out of turns", q.recover(working)
 	case errors.Is(err, model.ErrNoRoom):
@@ -128,6 +130,21 @@ func (q *inquiry) work(ctx context.Context) (Section, error) {
 		section.Status = protocol.NothingFound
 	}
 	return section, err
+}
+
+// giveUp ends a line without a section, and leaves its evidence to the others.
+func (q *inquiry) giveUp(status protocol.Status, reason string) Section {
+	for _, it := range q.pool.Admitted() {
+		q.claims.Release(it.Evidence)
+	}
+	return Section{Status: status, Reason: reason}
+}
+
+// salvage pools the calls that had finished when their turn was cut short.
+func (q *inquiry) salvage(ctx context.Context) error {
+	q.steps, q.byModel = q.steps[:q.pooled], false
+	q.reported = min(q.reported, q.pooled)
+	return q.Admit(ctx, slices.DeleteFunc(slices.Clone(q.agent.Steps[q.pooled:]), func(s *agent.Step) bool { return s.Err != nil }))
 }
 
 // inherit starts the pool with what the brief has already: pictures, the probes' hits and the evidence of earlier answers.

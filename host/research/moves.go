@@ -110,7 +110,11 @@ func (q *inquiry) readAttachments(calls []model.Call) []model.Call {
 
 func (q *inquiry) search(calls []model.Call, t agent.Tool, query string) []model.Call {
 	if t.Outbound && q.guardsPrivacy() {
-		query = q.cohort.publicPart(query)
+		withheld := ""
+		if q.secret {
+			withheld = q.line.Text
+		}
+		query = q.cohort.publicPart(query, withheld)
 	}
 	if len(text.Terms(query)) == 0 {
 		return calls

@@ -182,7 +182,7 @@ func (r *Run) inquire(ctx context.Context, outline Outline) ([]Section, error) {
 	var running sync.WaitGroup
 	for i, line := range outline.Lines {
 		q := r.newInquiry(i, line, earlier)
-		q.alone, q.tainted = len(outline.Lines) == 1, q.tainted || outline.Private
+		q.alone, q.secret, q.tainted = len(outline.Lines) == 1, outline.Private, q.tainted || outline.Private
 		q.pool.Own = text.Terms(line.Text)
 		for _, other := range slices.Delete(slices.Clone(outline.Lines), i, i+1) {
 			q.pool.Others = append(q.pool.Others, text.Terms(other.Text))

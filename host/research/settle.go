@@ -73,7 +73,7 @@ func (r *Run) join(ctx context.Context, sections []Section) (evidence.Text, erro
 // The first sentence is the answer and stays; if it repeats a section, that gives it up.
 func withoutRepeats(opening evidence.Text, sections []Section) (kept evidence.Text) {
 	for i, s := range opening.Sentences {
-		if i == 0 || !slices.ContainsFunc(sections, func(section Section) bool { return section.Text.Says(s.Text) }) {
+		if i == 0 || !slices.ContainsFunc(sections, func(section Section) bool { return section.Text.Says(s.Text, opening.Cited(s)) }) {
 			kept.Add(s, opening.Cited(s)...)
 		}
 	}
@@ -104,7 +104,7 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	}
 	pool.Claims = &evidence.Claims{}
 	for _, it := range best {
-		pool.Claims.Take(it.Quote)
+		pool.Claims.Take(it.Evidence)
 	}
 	var batches []evidence.Batch
 	for _, s := range sections {

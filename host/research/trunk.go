@@ -90,6 +90,9 @@ func (r *Run) reread(ctx context.Context, earlier []protocol.Record) error {
 		if err := r.readQuestion(ctx, e.Question, e.Attachments, earlier[:i]); err != nil {
 			return err
 		}
+		if err := r.readReading(ctx, e.Reading); err != nil {
+			return err
+		}
 		if err := r.trunk.Remember(ctx, e); err != nil {
 			return err
 		}
@@ -137,6 +140,14 @@ func (r *Run) readQuestion(ctx context.Context, question string, attachments []p
 		return err
 	}
 	return r.fitsRoom(r.trunk.Cells())
+}
+
+// readReading adds to a question which of two senses is meant, if it had two.
+func (r *Run) readReading(ctx context.Context, reading string) error {
+	if reading == "" {
+		return nil
+	}
+	return r.trunk.Append(ctx, model.Message{Role: model.User, Text: "I mean: " + reading})
 }
 
 // fitsRoom refuses a start that would leave less than the soft reserve and one short line.

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 	"github.com/fieldnote-go/fieldnote/sdk"
 	"github.com/fieldnote-go/fieldnote/trust"
 )

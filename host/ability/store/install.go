@@ -16,7 +16,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/fieldnote-go/fieldnote/host/approval"
-	"github.com/fieldnote-go/fieldnote/host/durable"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A Request says what to install.

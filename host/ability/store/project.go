@@ -18,8 +18,8 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	"github.com/fieldnote-go/fieldnote/host/approval"
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 	"github.com/fieldnote-go/fieldnote/trust"
 )
 

@@ -18,8 +18,10 @@ import (
 	"github.com/blevesearch/bleve/v2/analysis/lang/ru"
 )
 
-// hanNegations are the characters that negate in Chinese.
-const hanNegations = "不没沒未无無"
+// negatingCharacters negate the Chinese or Korean word that holds them.
+const negatingCharacters = "不没沒未无無않없못"
+
+var japaneseNegations = setOf("ない ませ なか")
 
 type language struct {
 	name      string

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ var scales = map[string]float64{
 }
 
 func addEnglishNumbers(numbers map[string]float64) {
+	maps.Copy(numbers, scales)
 	numbers["zero"], numbers["one"], numbers["twentieth"] = 0, 1, 20
 	for i, word := range strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety") {
 		numbers[word] = float64(20 + 10*i)

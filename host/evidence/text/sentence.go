@@ -16,7 +16,7 @@ var (
 	// blockStart opens a line that is not the wrapped rest of the line before.
 	blockStart = regexp.MustCompile("^\\s*(?:[-*+•>]\\s+|\\d{1,3}[.)]\\s+|#{1,6}\\s+|```|~~~)")
 	// row is a table's, with bars or as "name: value; name: value".
-	row = regexp.MustCompile(`^\s*\||^[^:;.]{1,40}: [^;]*; [^:;.]{1,40}: `)
+	row = regexp.MustCompile(`^\s*\||^[^:;.(]{1,40}: [^;(]*; [^:;.]{1,40}: `)
 	// rule is a line with nothing to read: a fence, a table's divider or a break.
 	rule = regexp.MustCompile("^\\s*(?:(?:```|~~~).*|[-=|:*_\\s]*)$")
 	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.

@@ -19,14 +19,15 @@ func split(text string) []string {
 
 func TestSentences(t *testing.T) {
 	for text, want := range map[string][]string{
-		"Dr. Ames met J. R. Hale on Jan. 5. They talked.":   {"Dr. Ames met J. R. Hale on Jan. 5.", "They talked."},
-		"A line that is\nwrapped here. Next one.":           {"A line that is\nwrapped here.", "Next one."},
-		"It cost $4.5 million (est. 1932. Or so). Then it.": {"It cost $4.5 million (est. 1932. Or so).", "Then it."},
-		"# Title\n\n- one item\n- two\n  items\n":           {"one item", "two\n  items"},
-		"| a | b |\n|---|---|\n| 1 | 2 |\n":                 {"| a | b |", "| 1 | 2 |"},
-		"富士山は高い。東京は大きい。":                                    {"富士山は高い。", "東京は大きい。"},
-		"Sie kam am 3. Mai in die Stadt. Es war kalt.":      {"Sie kam am 3. Mai in die Stadt.", "Es war kalt."},
-		"See fieldnote.Ask for more. Yahoo! is a name.":     {"See fieldnote.Ask for more.", "Yahoo! is a name."},
+		"Dr. Ames met J. R. Hale on Jan. 5. They talked.":       {"Dr. Ames met J. R. Hale on Jan. 5.", "They talked."},
+		"A line that is\nwrapped here. Next one.":               {"A line that is\nwrapped here.", "Next one."},
+		"It cost $4.5 million (est. 1932. Or so). Then it.":     {"It cost $4.5 million (est. 1932. Or so).", "Then it."},
+		"# Title\n\n- one item\n- two\n  items\n":               {"one item", "two\n  items"},
+		"| a | b |\n|---|---|\n| 1 | 2 |\n":                     {"| a | b |", "| 1 | 2 |"},
+		"富士山は高い。東京は大きい。":                                        {"富士山は高い。", "東京は大きい。"},
+		"Sie kam am 3. Mai in die Stadt. Es war kalt.":          {"Sie kam am 3. Mai in die Stadt.", "Es war kalt."},
+		"See fieldnote.Ask for more. Yahoo! is a name.":         {"See fieldnote.Ask for more.", "Yahoo! is a name."},
+		"Oslo (Old: Áslo; Sami: Oslove) is a city. It is cold.": {"Oslo (Old: Áslo; Sami: Oslove) is a city.", "It is cold."},
 		"...": nil,
 	} {
 		if got := split(text); !slices.Equal(got, want) {
@@ -72,8 +73,8 @@ func TestLanguage(t *testing.T) {
 }
 
 func TestPlainDropsMarkupAndFootnotes(t *testing.T) {
-	got := Plain("The **bridge**[12] opened [in 1932](https://a.test/x_(y)).[3][4] Use `a[1]` and 2*3*4 [5].")
-	if want := "The bridge opened in 1932. Use a[1] and 2*3*4."; got != want {
+	got := Plain("The **bridge**[12] opened [in 1932](https://a.test/x_(y)).[3][4] Use `a[1]` in [0, 1] and 2*3*4 or 2**3 and 4**5 [5].")
+	if want := "The bridge opened in 1932. Use a[1] in [0, 1] and 2*3*4 or 2**3 and 4**5."; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -25,6 +25,7 @@ type Word struct {
 	Number   bool
 	Function bool // such as "the": it carries no content
 	Negation bool
+	Clause   bool // it opens one: punctuation stands before it
 }
 
 // Words splits text.
@@ -33,7 +34,8 @@ func Words(text string) []Word {
 	tongue := languageOf(words)
 	for i := range words {
 		w := &words[i]
-		w.Negation = tongue.negations[w.Form] || strings.ContainsAny(w.Form, hanNegations)
+		w.Negation = tongue.negations[w.Form] || strings.ContainsAny(w.In(text), negatingCharacters) || japaneseNegations[w.Form]
+		w.Clause = i > 0 && strings.ContainsAny(text[min(words[i-1].End, w.Start):w.Start], ",;:()，；、—")
 		// "US" and "IT" are not "us" and "it".
 		w.Function = !w.Number && tongue.function[w.Form] && !shouted(w.In(text))
 		w.Stem = stem(w.Form)

@@ -15,9 +15,9 @@ import (
 	"unicode"
 
 	"github.com/fieldnote-go/fieldnote/host/config"
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // Options are the project that a brief is exported from.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/hybridgroup/yzma/pkg/llama"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/model"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A saved branch is a line of JSON, llama.cpp's bytes for the sequence, and a checksum of both.

@@ -17,13 +17,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/gguf"
 	"github.com/fieldnote-go/fieldnote/host/model/llama"
 	"github.com/fieldnote-go/fieldnote/host/model/modeltest"
 	"github.com/fieldnote-go/fieldnote/host/provision"
 	"github.com/fieldnote-go/fieldnote/host/provision/convert"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 var runtime *llama.Runtime

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fieldnote-go/fieldnote/host/durable"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/room"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // What things cost in cells, besides one for each word.
