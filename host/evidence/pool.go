@@ -81,6 +81,9 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 	for i, c := range fresh {
 		c.split()
 		c.query = queries[0]
+		if len(p.found) > 0 && !p.Reranker.Knows(p.Query) {
+			c.place += laterPlaces
+		}
 		texts[i] = c.heading() + ". " + c.gist(text.Terms(c.query))
 		scored[c.batch.Step]++
 	}
@@ -141,14 +144,13 @@ func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float
 	if query != "" && p.Reranker.Knows(query) {
 		return p.Reranker.Score(ctx, query, texts)
 	}
-	terms := text.Terms(query)
 	scores := make([]float64, len(texts))
 	for i, t := range texts {
 		if query == "" {
 			scores[i] = proseScore(t)
 			continue
 		}
-		scores[i] = p.Reranker.Floor() + coverageScale*(text.Stems(t).Share(terms)-leastCoverage)
+		scores[i] = p.Reranker.Floor() + coverageScale*(text.Coverage(query, t)-leastCoverage)
 	}
 	return scores, nil
 }

@@ -71,11 +71,14 @@ func (a asking) worth(c *passage, score float64, above []*passage, inherit float
 
 // rank orders what was found, choosing each of the first few for what it adds to those before it.
 func (p *Pool) rank() {
-	asked := newAsking(p.Query)
+	asked, place := newAsking(p.Query), float64(placeScored)
+	if p.Query != "" && !p.Reranker.Knows(p.Query) {
+		place = placeForeign
+	}
 	for i := range min(len(p.found), chain) {
 		rest := p.found[i:]
 		for _, c := range rest {
-			c.worth = asked.worth(c, c.score, p.found[:i], inherited) - placeScored*math.Log1p(float64(c.place))
+			c.worth = asked.worth(c, c.score, p.found[:i], inherited) - place*math.Log1p(float64(c.place))
 		}
 		slices.SortStableFunc(rest, byWorth)
 	}

@@ -42,5 +42,11 @@ const (
 	sentenceGap = 11
 )
 
-// Where the reranker does not know the language, a text that holds leastCoverage of the query's words is at the floor.
-const leastCoverage, coverageScale = 0.3, 20
+// Where the reranker does not know the language. Chosen on the first halves of qa-xquad.
+const (
+	// A text that covers leastCoverage of the query is at the floor. That declines 1 to 6% of the questions
+	// on topic, and 59 to 96% of those off it; 0.35 declines up to 9% on topic.
+	leastCoverage, coverageScale = 0.3, 20
+	// Coverage is cruder than a source's own order, so places count for more, and a later search's start behind the first's.
+	placeForeign, laterPlaces = 8, 2
+)

@@ -105,3 +105,10 @@ func FuzzText(f *testing.F) {
 	f.Add("Dr. Ames isn't 5th.\n- 富士山 ٥,٥ [1]")
 	f.Fuzz(func(t *testing.T, text string) { inOrderAndWhole(t, text) })
 }
+
+func TestCoverageSurvivesInflectionAndIgnoresQuestionWords(t *testing.T) {
+	const question = "Сколько мостов построили в городе?"
+	if on, off := Coverage(question, "В городах построен один мост."), Coverage(question, "Хлеб растёт из-за дрожжей."); on < 0.6 || off != 0 {
+		t.Errorf("on topic %.2f, off it %.2f", on, off)
+	}
+}
