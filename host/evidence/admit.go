@@ -20,6 +20,8 @@ type Item struct {
 	Public bool
 	// Attended is set for evidence that the branch has read already, so it is not shown again.
 	Attended bool
+	// Header is set for a table's first row, which explains the others and says nothing by itself.
+	Header bool
 }
 
 // Plain is the item's quote as the model reads it.
@@ -172,7 +174,7 @@ func runs(c *passage, chosen map[*sentence]bool) [][]*sentence {
 }
 
 func (c *passage) item(first, last *sentence) Item {
-	return Item{Step: c.batch.Step, Public: c.Public, Evidence: protocol.Evidence{
+	return Item{Step: c.batch.Step, Public: c.Public, Header: first == last && first.isHeader(), Evidence: protocol.Evidence{
 		Source: c.batch.Source, Title: c.Title, URI: c.URI, Page: c.Page, Quote: c.Text[first.Start:last.End],
 		Read: c.read, Digest: c.Digest, Via: c.Via, Authors: c.Authors, Year: c.Year, DOI: c.DOI,
 	}}

@@ -61,11 +61,14 @@ func (a asking) worth(c *passage, score float64, above []*passage, inherit float
 		return score + bonus
 	}
 	above = above[:min(len(above), anchors)]
+	open := a.open(above)
+	if len(a.open(above[:1])) == 0 {
+		return score + bonus // the best passage has the whole question, so it leads nowhere
+	}
 	for i, o := range above {
 		weight := math.Pow(laterAnchor, float64(i))
 		bonus = max(bonus, weight*c.link(o)*(linkedBonus+inherit*max(0, o.score-score)), weight*o.link(c)*backBonus)
 	}
-	open := a.open(above)
 	return score + bonus + addsBonus*c.stems.Share(open)*float64(len(open))/float64(max(1, len(a.terms)))
 }
 

@@ -86,8 +86,15 @@ func (t *Text) Quote(items []Item, most int) {
 			if t.Words() >= most {
 				return
 			}
-			if t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
+			row := text.IsRow(span.In(it.Quote))
+			if row {
+				block = protocol.Item
+			}
+			if !it.Header && t.Add(quoted(span.In(it.Quote), block), it.Evidence) {
 				block = ""
+			}
+			if row {
+				block = protocol.Paragraph
 			}
 		}
 	}

@@ -79,6 +79,21 @@ func (c *passage) best() float64 {
 	return best
 }
 
+// firstRow is where a table names its columns. It is nil in a passage without one.
+func (c *passage) firstRow() *sentence {
+	if i := slices.IndexFunc(c.sentences, func(s *sentence) bool { return strings.HasPrefix(s.In(c.Text), "|") }); i >= 0 {
+		return c.sentences[i]
+	}
+	return nil
+}
+
+var headerRule = regexp.MustCompile(`^\s*\|[ :]*-`)
+
+// isHeader reports that a rule under the row says that it holds no values.
+func (s *sentence) isHeader() bool {
+	return s == s.of.firstRow() && headerRule.MatchString(s.of.Text[s.End:])
+}
+
 // withContext adds the sentence that s cannot be read without: the one before it, the one that names its subject, or a table's header.
 func (s *sentence) withContext() []*sentence {
 	earlier := s.of.sentences[:s.index]
@@ -88,8 +103,7 @@ func (s *sentence) withContext() []*sentence {
 	context := earlier[len(earlier)-1]
 	switch {
 	case strings.HasPrefix(s.In(s.of.Text), "|"):
-		header := slices.IndexFunc(s.of.sentences, func(o *sentence) bool { return text.IsRow(o.In(s.of.Text)) })
-		if context = s.of.sentences[header]; context == s {
+		if context = s.of.firstRow(); context == s {
 			return []*sentence{s}
 		}
 	case leansBack.MatchString(s.plain):

@@ -69,7 +69,7 @@ func (q *inquiry) support(section *evidence.Text) {
 	}
 	lead := len(section.Sentences)
 	section.Quote(q.pool.Admitted(), int(float64(min(q.limits.evidence, depths[protocol.Quick].evidence))*wordsPerToken))
-	if len(section.Sentences) > lead {
+	if len(section.Sentences) > lead && section.Sentences[lead].Block == "" {
 		section.Sentences[lead].Block = protocol.Paragraph
 	}
 }

@@ -1,0 +1,58 @@
+package evidence
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fieldnote-go/fieldnote/host/model/scripted"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/sdk"
+)
+
+// quotes gives what an answer would quote from passages, each written as "title: text".
+func quotes(t *testing.T, query string, tokens int, passages ...string) string {
+	t.Helper()
+	pool := &Pool{Reranker: scripted.Reranker{}, Query: query}
+	var batch Batch
+	for _, p := range passages {
+		title, body, _ := strings.Cut(p, ": ")
+		batch.Passages = append(batch.Passages, sdk.Passage{Title: title, URI: title, Text: body})
+	}
+	if _, err := pool.Add(t.Context(), []Batch{batch}, len(passages), query); err != nil {
+		t.Fatal(err)
+	}
+	admitted, err := pool.Admit(t.Context(), Budget{Tokens: tokens, Passages: 2, Count: func(s string) int { return len(strings.Fields(s)) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var answer Text
+	answer.Quote(admitted, 1000)
+	return protocol.Markdown(answer.Sentences)
+}
+
+func TestAPassageThatIsLedToBeatsALookAlike(t *testing.T) {
+	got := quotes(t, "In which village was the director of the comedy Wet Tuesday born?", 100,
+		"Wet Tuesday: Wet Tuesday is a comedy by the director Ana Rook.", "Dry Monday: Dry Monday is a comedy by another director.", "Ana Rook: Ana Rook grew up in Elm.")
+	if !strings.Contains(got, "Elm") || strings.Contains(got, "Monday") {
+		t.Error(got)
+	}
+}
+
+func TestAQuotationKeepsTheSentenceThatNamesItsSubject(t *testing.T) {
+	got := quotes(t, "who won the cup with a penalty", 1, "Ana Rook: Ana Rook is a player. The weather was fine. She won the cup with a penalty.")
+	if got != "Ana Rook is a player. [1] She won the cup with a penalty. [2]" {
+		t.Error(got)
+	}
+}
+
+func TestATableIsQuotedByItsMatchingRow(t *testing.T) {
+	if got := quotes(t, "Eiger north face", 1, "Peaks: | Peak | Face |\n|---|---|\n| Dom | east |\n| Eiger | north |"); got != "- Eiger · north [1]" {
+		t.Error(got)
+	}
+}
+
+func TestTheSameWordsUnderTwoTitlesCiteBoth(t *testing.T) {
+	if got := quotes(t, "how long the warranty lasts", 100, "Alpha: The warranty lasts two years.", "Beta: The warranty lasts two years."); got != "The warranty lasts two years. [1][2]" {
+		t.Error(got)
+	}
+}
