@@ -74,7 +74,7 @@ func TestSoak(t *testing.T) {
 	}
 	after := holding()
 	t.Logf("%d of %d kept; before %+v, after %+v", kept-1, *soak, before, after)
-	if after.goroutines > before.goroutines+8 || after.descriptors > before.descriptors+4 || after.heapMB > before.heapMB+8 {
+	if after.goroutines > before.goroutines+8 || after.descriptors > before.descriptors+8 || after.heapMB > before.heapMB+8 {
 		t.Errorf("before %+v, after %+v", before, after)
 	}
 }

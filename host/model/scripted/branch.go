@@ -83,7 +83,9 @@ func (b *branch) Generate(ctx context.Context, req model.Request) (model.Reply, 
 	turn := b.seen
 	turn.Request = req
 	b.model.mu.Lock()
-	b.model.turns = append(b.model.turns, turn)
+	kept := turn
+	kept.Request.Until, kept.Request.OnToken = nil, nil // they would keep their whole run alive
+	b.model.turns = append(b.model.turns, kept)
 	b.model.mu.Unlock()
 	script, err := b.model.script(ctx, turn)
 	if err != nil {
