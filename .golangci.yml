@@ -4,7 +4,7 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, misspell, nilnesserr, unconvert, usestdlibvars, wastedassign]
   settings:
     misspell:
-      ignore-rules: [cancelled, cancelling]
+      ignore-rules: [cancelled, cancelling, projektion]
   exclusions:
     presets: [std-error-handling]
 formatters:

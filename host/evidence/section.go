@@ -151,7 +151,8 @@ func (t Text) find(sentence string, cites []protocol.Evidence) int {
 	terms, facts := text.Terms(sentence), factsOf(sentence)
 	return slices.IndexFunc(t.Sentences, func(s protocol.Sentence) bool {
 		stems := text.Stems(s.Text)
-		if share := stems.Share(terms); share < nearlyAll || share < 1 && !(t.restsOn(s, cites) && s.Check != protocol.Quoted) {
+		retells := t.restsOn(s, cites) && s.Check != protocol.Quoted
+		if share := stems.Share(terms); share < nearlyAll || share < 1 && !retells {
 			return s.Text == sentence
 		}
 		hard := slices.Concat(facts.numbers, facts.names)

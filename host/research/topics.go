@@ -207,7 +207,8 @@ func isPhrase(words []text.Word) bool {
 		}
 	}
 	// A lower-case word after a whole name is more likely its verb than its noun.
-	return last.Capital || !(len(words) > 2 && words[len(words)-2].Capital) && !strings.HasSuffix(last.Form, "ed") && !strings.HasSuffix(last.Form, "ly")
+	afterName := len(words) > 2 && words[len(words)-2].Capital
+	return last.Capital || !afterName && !strings.HasSuffix(last.Form, "ed") && !strings.HasSuffix(last.Form, "ly")
 }
 
 // standsAlone reports whether the words from start to end are a whole phrase here, not part of a longer one.

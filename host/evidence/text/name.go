@@ -29,7 +29,8 @@ func IsName(words []Word, i int) bool {
 	if !w.Capital || w.Function || w.Number {
 		return false
 	}
-	return i > 0 || !openers[w.Form] && !(len(w.Form) > 6 && strings.HasSuffix(w.Form, "ly"))
+	adverb := len(w.Form) > 6 && strings.HasSuffix(w.Form, "ly")
+	return i > 0 || !openers[w.Form] && !adverb
 }
 
 // Names finds the runs of capitalised words in a sentence, such as "Bank of England".
