@@ -208,7 +208,9 @@ func TestTabsAgreeAndAReplacementNeedsConsent(t *testing.T) {
 	one.keys("What are tidal stream turbines?")
 	one.click(".send")
 	one.sees("A brief is still running.")
+	one.read(`void (window.dismissed = new Promise((done) => $("#confirm").addEventListener("close", () => setTimeout(done))))`)
 	one.keys(kb.Escape)
+	one.read("dismissed") // a dialog reports its closing a frame later
 	one.want(`$("#question").value`, "What are tidal stream turbines?")
 	if run := f.Hub().Snapshot().Live(); run == nil || "/brief/"+run.Brief != path {
 		t.Fatal("the run was replaced without consent")

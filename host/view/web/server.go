@@ -124,7 +124,8 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range s.table() {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := handle(w, r); err != nil {
+			err := handle(w, r)
+			if gone, ok := errors.AsType[*net.OpError](err); err != nil && (!ok || gone.Op != "write") {
 				refuse(w, statusOf(err), err.Error())
 			}
 		})
