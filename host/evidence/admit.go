@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -154,6 +155,13 @@ func (p *Pool) choose(open []*sentence, b Budget) map[*sentence]bool {
 		}
 		left -= cost
 		wanted = slices.DeleteFunc(wanted, func(term string) bool { return best.stems[term] })
+	}
+	// A sentence that answers by itself comes with the next, which is what supports it.
+	if only := slices.Collect(maps.Keys(chosen)); len(only) == 1 && only[0].index+1 < len(only[0].of.sentences) {
+		next := only[0].of.sentences[only[0].index+1]
+		if b.Count(only[0].plain+" "+next.plain) <= b.Tokens && !next.admitted && !text.IsRow(next.In(next.of.Text)) && !p.leaves(next) && p.Claims.take(next) {
+			next.admitted, chosen[next] = true, true
+		}
 	}
 	return chosen
 }

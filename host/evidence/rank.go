@@ -94,6 +94,9 @@ func (p *Pool) Leads(public bool) []string {
 	best = best[:min(len(best), anchors)]
 	asked := newAsking(p.Query)
 	open := asked.open(best[:min(len(best), 1)])
+	if len(open) == 0 {
+		return nil // the best passage has the whole question
+	}
 	var rest []string
 	for _, w := range text.Words(p.Query) {
 		if i := slices.Index(open, w.Stem); i >= 0 {
@@ -104,7 +107,7 @@ func (p *Pool) Leads(public bool) []string {
 	for _, name := range asked.names(best) {
 		leads = append(leads, strings.TrimSpace(name+" "+strings.Join(rest, " ")))
 	}
-	if len(rest) > 0 && len(best) > 0 {
+	if len(best) > 0 {
 		leads = slices.Insert(leads, min(1, len(leads)), strings.Join(rest, " "))
 	}
 	return leads

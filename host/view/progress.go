@@ -16,6 +16,7 @@ func (h *Hub) Progress(say func(line string)) (stop func()) {
 	go func() {
 		defer close(done)
 		var last string
+		loading := map[string]bool{} // downloads run side by side, and each step of one is told once
 		for {
 			update, err := sub.Next(ctx)
 			if err != nil {
@@ -26,7 +27,10 @@ func (h *Hub) Progress(say func(line string)) (stop func()) {
 			}
 			for _, entry := range update.Entries {
 				state.Fold(entry)
-				if line := protocol.OneLine(state.progress(entry)); line != "" && line != last {
+				if line := protocol.OneLine(state.progress(entry)); line != "" && line != last && !loading[line] {
+					if _, ok := entry.Event.(protocol.Loading); ok {
+						loading[line] = true
+					}
 					last = line
 					say(line)
 				}
