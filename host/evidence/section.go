@@ -100,10 +100,10 @@ func (t *Text) Quote(items []Item, most int) {
 	}
 }
 
-// LeadInto gives items in full, after the text's one sentence if that stays close to their first and so can take its place.
+// LeadInto gives items in full, after the text's one sentence if that only shortens or reorders their first and so can take its place.
 // Asked about a topic and not a question, a small model that strays further has more often invented than summed up.
 func (t Text) LeadInto(items []Item) (whole Text) {
-	const own, kept = 0.95, 0.6 // of its words that are the quotation's, and of the quotation's that it has
+	const kept = 0.6 // of the quotation's words
 	for _, s := range t.Sentences {
 		if cited := t.Cited(s); cited[0].Media != "" {
 			whole.Add(s, cited...)
@@ -119,7 +119,7 @@ func (t Text) LeadInto(items []Item) (whole Text) {
 	if len(t.Sentences) > 0 && len(whole.Sentences) > opening {
 		lead, first := t.Sentences[0], &whole.Sentences[opening]
 		if lead.Support == first.Support && len(lead.Citations) == 1 &&
-			text.Stems(first.Text).Share(text.Terms(lead.Text)) >= own && text.Stems(lead.Text).Share(text.Terms(first.Text)) >= kept {
+			text.Stems(first.Text).Share(text.Terms(lead.Text)) == 1 && text.Stems(lead.Text).Share(text.Terms(first.Text)) >= kept {
 			first.Text, first.Check = lead.Text, lead.Check
 		}
 	}

@@ -34,6 +34,7 @@ type promptData struct {
 	Hits        []evidence.Hit
 	Evidence    []evidence.Item
 	Pictures    bool
+	Retell      bool
 	Sections    []Section
 	Words       int
 	Faults      []string

@@ -36,10 +36,16 @@ func (q *inquiry) write(ctx context.Context) error {
 		return err
 	}
 	q.Emit(protocol.Working{Line: q.index, Verb: "Writing"})
+	d := drafting{line: q.index, stage: "write", items: items, tokens: q.limits.written, own: q.Recipe.Writer != nil}
+	if q.quotesAtLength() && !d.own && !slices.ContainsFunc(items, func(it evidence.Item) bool { return it.Media != "" }) {
+		// Only the first sentence may be retold, so the model need read no more.
+		first := items[0]
+		first.Quote = text.Sentences(first.Quote)[0].In(first.Quote)
+		q.unread, d.retells = []evidence.Item{first}, text.Stems(first.Plain())
+	}
 	if err := q.readEvidence(ctx, 0); err != nil {
 		return err
 	}
-	d := drafting{line: q.index, stage: "write", items: items, tokens: q.limits.written, own: q.Recipe.Writer != nil, once: q.quotesAtLength()}
 	d.data = promptData{Line: q.heading(), Faults: slices.DeleteFunc(slices.Clone(q.refusals), func(r string) bool { return r == errTooSoon.Error() })}
 	section, declined, err := q.draft(ctx, q.branch, d)
 	if err != nil {
@@ -82,8 +88,9 @@ type drafting struct {
 	items  []evidence.Item
 	tokens int
 	own    bool // the recipe's writer drafts it
-	once   bool // a second attempt is not worth its time
-	whole  bool // a small model may write more than a sentence
+	// retells has the words of the one sentence to be retold. A draft ends at its first other word, and is not tried again.
+	retells text.Set
+	whole   bool // a small model may write more than a sentence
 }
 
 // draft has the model write from what branch has read, and checks the result. If it leads with a sentence that fails, that
@@ -98,11 +105,12 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	d.data.Words = int(float64(d.tokens) * wordsPerToken)
 	d.data.Evidence = slices.DeleteFunc(slices.Clone(d.items), func(it evidence.Item) bool { return it.Media != "" })
 	d.data.Pictures = len(d.data.Evidence) < len(d.items)
+	d.data.Retell = d.retells != nil
 	d.whole = d.whole || d.data.Pictures
 	if err := r.tell(ctx, d.line, branch, d.data, d.stage+".system", d.stage+".user"); err != nil {
 		return t, false, err
 	}
-	for attempt := 0; attempt == 0 || attempt == 1 && !d.once; attempt++ {
+	for attempt := 0; attempt == 0 || attempt == 1 && d.retells == nil; attempt++ {
 		written, err := r.attempt(ctx, branch, d, attempt, language)
 		if err != nil {
 			return t, false, err
@@ -157,10 +165,15 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 	default:
 		req.Temperature = 0.7
 	}
-	req.Until = func(written string) bool { return finished(written, oneSentence) }
+	req.Until = func(written string) bool { return finished(written, oneSentence) || d.strays(written) }
 	r.Emit(protocol.Wrote{Line: d.line, Restart: true})
 	reply, err := fork.Generate(ctx, req)
 	return wholeSentences(reply, oneSentence), err
+}
+
+func (d drafting) strays(written string) bool {
+	terms := text.Terms(written[:max(0, strings.LastIndex(written, " "))]) // its last word may not be whole yet
+	return d.retells != nil && len(terms) > 0 && d.retells.Share(terms) < 1
 }
 
 // finished ends a draft after its one sentence, or as soon as it goes round in a circle.
