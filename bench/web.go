@@ -27,12 +27,10 @@ import (
 // webSuite asks the same questions of a folder and of a real search engine that serves it on loopback:
 // kiwix-serve behind searx. It needs Debian's kiwix-tools, zim-tools and searx.
 func webSuite(ctx context.Context, b *bench) error {
-	questions, err := b.questions("qa-hotpotqa")
+	questions, err := b.sample("qa-hotpotqa", 12)
 	if err != nil {
 		return err
 	}
-	questions = scorable(questions)
-	questions = questions[:b.size(12, len(questions))]
 	folder := b.data("qa-hotpotqa", "corpus")
 	batch, err := writeLines(b, questions)
 	if err != nil {
