@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/approval"
@@ -65,7 +62,7 @@ func grantsOf(project store.Project, item approval.Item) []string {
 // consent returns nil if the user says yes. Without a terminal, it names the flag that answers for them.
 func (a *app) consent(ctx context.Context, question, flag string) error {
 	for _, stream := range []any{a.stdin, a.stderr} {
-		if f, ok := stream.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+		if !isTerminal(stream) {
 			return usageError("approval is needed and there is no terminal to ask on; if you agree, run again with %s", flag)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
@@ -109,4 +110,9 @@ func (a *app) printJSON(v any) error {
 	out := json.NewEncoder(a.stdout)
 	out.SetEscapeHTML(false)
 	return out.Encode(v)
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
-	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
@@ -56,7 +55,7 @@ func (a *app) showProgress(hub *view.Hub) (stop func()) {
 
 // offer lets a person at a terminal choose between the large download and the small one.
 func (a *app) offer(ctx context.Context) func(question string) (large bool) {
-	if f, ok := a.stdin.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+	if !isTerminal(a.stdin) {
 		return nil
 	}
 	return func(question string) bool {

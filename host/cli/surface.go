@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/view/desktop"
@@ -76,7 +74,7 @@ func (a *app) desktopCommand() *cobra.Command {
 func (a *app) withTerminal(root *cobra.Command) {
 	root.PreRunE = func(*cobra.Command, []string) error {
 		for _, stream := range []any{a.stdin, a.stdout} {
-			if f, ok := stream.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+			if !isTerminal(stream) {
 				return usageError("the interface needs a terminal; from a script use fieldnote ask, and see fieldnote --help")
 			}
 		}

@@ -19,15 +19,13 @@ const wordsPerToken = 0.55
 // write drafts the section and checks it. A small model writes the first sentence, and the evidence speaks for the rest.
 func (q *inquiry) write(ctx context.Context) error {
 	q.stale = true
-	if q.section == nil {
-		if err := q.admit(ctx, q.limits.evidence-q.spent); err != nil {
-			return err
-		}
-	}
-	items := q.pool.Admitted()
 	if q.section != nil {
 		return nil
 	}
+	if err := q.admit(ctx, q.limits.evidence-q.spent); err != nil {
+		return err
+	}
+	items := q.pool.Admitted()
 	if len(items) == 0 {
 		q.section = &evidence.Text{}
 		return nil
@@ -172,8 +170,11 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 }
 
 func (d drafting) strays(written string) bool {
+	if d.retells == nil {
+		return false
+	}
 	terms := text.Terms(written[:max(0, strings.LastIndex(written, " "))]) // its last word may not be whole yet
-	return d.retells != nil && len(terms) > 0 && d.retells.Share(terms) < 1
+	return len(terms) > 0 && d.retells.Share(terms) < 1
 }
 
 // finished ends a draft after its one sentence, or as soon as it goes round in a circle.

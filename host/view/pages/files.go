@@ -37,12 +37,12 @@ func HasPicture(e protocol.Evidence) bool {
 	return e.Media != "" || e.Page > 0 && (strings.HasPrefix(e.URI, "attachment:") || strings.HasPrefix(e.URI, "file:"))
 }
 
-// HasScreen reports whether this session can show a window.
+// HasScreen reports whether there is a screen to show a window on.
 func HasScreen() bool {
 	return runtime.GOOS != "linux" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
 }
 
-// Open shows an address or a file in the reader's own browser or viewer, if this session has a screen.
+// Open shows an address or a file in the reader's own browser or viewer, if there is a screen.
 func Open(target string) {
 	if !HasScreen() {
 		return
