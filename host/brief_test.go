@@ -427,3 +427,13 @@ func TestClosingKeepsTheSearchesThatHadFinished(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuoteThatLooksLikeAHeadingDoesNotEndTheHost(t *testing.T) {
+	ferry := agent.Tool{Name: "ferry", Role: agent.Search, Argument: "q", Run: func(context.Context, json.RawMessage) (agent.Result, error) {
+		return agent.Result{Passages: []sdk.Passage{{Title: "Ferry", URI: "note:1", Text: "- # of ferry stops is nine."}}}, nil
+	}}
+	d := open(t, setup{info: model.Info{Small: true}, options: host.Options{Recipe: research.Recipe{Tools: []agent.Tool{ferry}}}})
+	if record, err := d.try(protocol.Ask{Question: "Tell me about the ferry", Sources: []string{"documents"}}); err != nil || len(d.model.Turns()) != 1 {
+		t.Errorf("%s after %d turns: %v", record.Status, len(d.model.Turns()), err)
+	}
+}

@@ -38,7 +38,9 @@ func (q *inquiry) write(ctx context.Context) error {
 	if q.quotesAtLength() && !d.own && !slices.ContainsFunc(items, func(it evidence.Item) bool { return it.Media != "" }) {
 		// Only the first sentence may be retold, so the model need read no more.
 		first := items[0]
-		first.Quote = text.Sentences(first.Quote)[0].In(first.Quote)
+		if spans := text.Sentences(first.Quote); len(spans) > 0 { // cut out of its list, "# of stops" reads as a heading
+			first.Quote = spans[0].In(first.Quote)
+		}
 		q.unread, d.retells = []evidence.Item{first}, text.Stems(first.Plain())
 	}
 	if err := q.readEvidence(ctx, 0); err != nil {
