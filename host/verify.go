@@ -128,8 +128,7 @@ func (h *Host) rereadPage(ctx context.Context, e protocol.Evidence) (now library
 	}
 	arguments, _ := json.Marshal(map[string]string{"url": e.URI})
 	result, err := h.abilities.Call(ctx, webSource, "fetch_page", arguments)
-	// An ability's errors cross as text.
-	if err != nil && strings.Contains(err.Error(), "there is no such page") {
+	if errors.Is(err, sdk.ErrNotFound) {
 		return now, gone{err}
 	}
 	var text strings.Builder

@@ -15,6 +15,7 @@ var (
 	ErrDenied      = wire.ErrDenied      // no permission, or the host's policy refuses
 	ErrUnavailable = wire.ErrUnavailable // the host lacks the service: no reranker, no Tesseract
 	ErrUnreachable = wire.ErrUnreachable // no connection could be made
+	ErrNotFound    = wire.ErrNotFound    // the source has nothing at that address
 	ErrUnsupported = wire.ErrUnsupported // the reader does not know this kind of file
 	ErrPassword    = wire.ErrPassword    // the file is encrypted
 )

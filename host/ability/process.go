@@ -102,7 +102,10 @@ func (p *process) prepare(binary *os.File, env []string, socketDir string) error
 	for _, f := range p.slot.folders {
 		policy.Read = append(policy.Read, f.path)
 	}
-	env = append(env, "HOME="+state, "TMPDIR="+state, "TMP="+state, fmt.Sprintf("GOMEMLIMIT=%dMiB", policy.MemoryMB*2/3))
+	for _, name := range []string{"HOME", "TMPDIR", "TMP", "TEMP", "LocalAppData"} { // the last three are Windows's
+		env = append(env, name+"="+state)
+	}
+	env = append(env, fmt.Sprintf("GOMEMLIMIT=%dMiB", policy.MemoryMB*2/3))
 	p.child.cmd = &exec.Cmd{Args: []string{"fieldnote-" + program.Name}, Env: append(env, program.env...), Dir: state}
 	p.child.policy, p.child.socketDir = policy, socketDir
 	return os.MkdirAll(state, 0o700)

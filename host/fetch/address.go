@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -22,6 +23,24 @@ type Allow struct {
 	Hosts []string
 	// Origin is a URL whose scheme, host and port may be reached: the provider that the request is for.
 	Origin string
+	// Search marks a query to a search provider, which [Restrict] does not bind.
+	Search bool
+}
+
+type permitKey struct{}
+
+// Restrict narrows the requests made under a context, redirects included, to the hosts that permit does not refuse.
+func Restrict(ctx context.Context, permit func(host string) error) context.Context {
+	return context.WithValue(ctx, permitKey{}, permit)
+}
+
+func (a Allow) restricted(req *http.Request) error {
+	if permit, ok := req.Context().Value(permitKey{}).(func(string) error); ok && !a.Search {
+		if err := permit(req.URL.Hostname()); err != nil {
+			return fmt.Errorf("%w: %w", sdk.ErrDenied, err)
+		}
+	}
+	return nil
 }
 
 func (a Allow) covers(u *url.URL) bool {

@@ -122,6 +122,9 @@ func (r route) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (r route) choose(req *http.Request) (*http.Transport, error) {
+	if err := r.allow.restricted(req); err != nil {
+		return nil, err
+	}
 	u := req.URL
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":

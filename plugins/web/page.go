@@ -25,8 +25,6 @@ const (
 	longestTitle    = 200
 )
 
-var errGone = errors.New("there is no such page")
-
 // A page is what was read at an address. It never changes, as lines share it.
 type page struct {
 	passages []sdk.Passage
@@ -89,7 +87,7 @@ func readFile(ctx context.Context, resp *http.Response) (file sdk.File, err erro
 	switch resp.StatusCode {
 	case http.StatusOK, http.StatusNonAuthoritativeInfo:
 	case http.StatusNotFound, http.StatusGone:
-		return file, fmt.Errorf("%w (%s)", errGone, statusOf(resp))
+		return file, fmt.Errorf("the page was %w (%s)", sdk.ErrNotFound, statusOf(resp))
 	case http.StatusUnauthorized, http.StatusPaymentRequired:
 		return file, fmt.Errorf("%w (%s)", errLogin, statusOf(resp))
 	case http.StatusForbidden, http.StatusTooManyRequests:

@@ -72,7 +72,7 @@ func (w *web) read(ctx context.Context, hits []hit) (passages []sdk.Passage, not
 			passages = append(passages, h.passages("Abstract")...)
 		case err != nil:
 			notes = append(notes, unread(h.address.String(), err).Error())
-			if !errors.Is(err, sdk.ErrDenied) && !errors.Is(err, errGone) { // else nothing backs the snippet
+			if !errors.Is(err, sdk.ErrDenied) && !errors.Is(err, sdk.ErrNotFound) { // else nothing backs the snippet
 				passages = append(passages, h.passages(snippetSection)...)
 			}
 		default:

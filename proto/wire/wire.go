@@ -63,6 +63,7 @@ var (
 	ErrDenied      = errors.New("not permitted")
 	ErrUnavailable = errors.New("not available")
 	ErrUnreachable = errors.New("unreachable")
+	ErrNotFound    = errors.New("not found")
 	ErrUnsupported = errors.New("not a supported format")
 	ErrPassword    = errors.New("needs the right password")
 )
@@ -75,6 +76,7 @@ var kinds = []struct {
 	{codes.PermissionDenied, ErrDenied},
 	{codes.FailedPrecondition, ErrUnavailable},
 	{codes.Aborted, ErrUnreachable},
+	{codes.NotFound, ErrNotFound},
 	{codes.InvalidArgument, ErrUnsupported},
 	{codes.Unauthenticated, ErrPassword},
 	{codes.DeadlineExceeded, context.DeadlineExceeded},
