@@ -5,7 +5,7 @@ import "github.com/fieldnote-go/fieldnote/host/approval"
 // Brought returns what the project's files set that needs approval if this user did not put it there: values that
 // are declared so, paths that leave the project, and all of harness.json. Call DeclareAbilities first.
 func (c *Config) Brought() []approval.Item {
-	now := c.now.Load()
+	now := c.current()
 	var items []approval.Item
 	// An overridden value counts too, since removing a saved one uncovers it in a running host.
 	for _, v := range now.taken {

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -31,13 +30,14 @@ type Options struct {
 	Getenv func(string) string
 }
 
-// A Config is safe for concurrent use, and every read sees the saves before it.
+// A Config is safe for concurrent use, and every read sees the saves before it, in any process.
 // Reading a key that was never declared is a fault in the program, and panics.
 type Config struct {
 	dir string
-	now atomic.Pointer[state]
 
-	mu sync.Mutex // held to replace now
+	mu   sync.Mutex
+	now  *state
+	seen string // the text of harness.json when it was last looked at
 }
 
 // Load reads a project's settings. Keys under abilities wait to be checked until DeclareAbilities.
@@ -61,7 +61,7 @@ func Load(o Options) (*Config, error) {
 			return nil, err
 		}
 	}
-	c := &Config{dir: dir}
+	c := &Config{dir: dir, seen: in.saved.text}
 	return c, c.apply(in)
 }
 
@@ -82,7 +82,7 @@ func misnamed(in inputs) error {
 func (c *Config) apply(in inputs) error {
 	next, err := in.resolve()
 	if err == nil {
-		c.now.Store(next)
+		c.now = next
 	}
 	return err
 }
@@ -92,7 +92,8 @@ func (c *Config) apply(in inputs) error {
 func (c *Config) DeclareAbilities(abilities map[string][]sdk.Setting) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	in := c.now.Load().inputs
+	in := c.now.inputs
+	c.seen = in.saved.text // a save since then may be of a key that is declared only now
 	in.abilities = map[string][]Setting{}
 	for name, settings := range abilities {
 		if in.abilities[name] = nil; settings != nil {
@@ -134,7 +135,7 @@ func get[T any](c *Config, key string) (value T) {
 }
 
 func (c *Config) value(key string) Value {
-	now := c.now.Load()
+	now := c.current()
 	v, ok := now.values[key]
 	// Which abilities there are depends on the project, so asking for one's key is no fault.
 	if !ok && !strings.HasPrefix(key, abilitiesPrefix) {
@@ -147,7 +148,7 @@ func (c *Config) value(key string) Value {
 // with absolute paths and with its secrets.
 func (c *Config) Ability(name string) map[string]any {
 	section := map[string]any{}
-	for key, v := range c.now.Load().values {
+	for key, v := range c.current().values {
 		if v.ability == name && v.Value != nil {
 			section[strings.TrimPrefix(key, abilitiesPrefix+name+".")] = v.Value
 		}
@@ -157,7 +158,7 @@ func (c *Config) Ability(name string) map[string]any {
 
 // Get returns one setting for showing: a secret's value is Hidden.
 func (c *Config) Get(key string) (Value, error) {
-	now := c.now.Load()
+	now := c.current()
 	v, ok := now.values[key]
 	if !ok {
 		return Value{}, now.unknown(key)
@@ -167,7 +168,7 @@ func (c *Config) Get(key string) (Value, error) {
 
 // List returns every setting for showing, in the order declared.
 func (c *Config) List() []Value {
-	now := c.now.Load()
+	now := c.current()
 	var list []Value
 	for _, s := range now.settings {
 		list = append(list, now.values[s.Key].shown())
@@ -176,7 +177,7 @@ func (c *Config) List() []Value {
 }
 
 // Settings returns every declaration.
-func (c *Config) Settings() []Setting { return slices.Clone(c.now.Load().settings) }
+func (c *Config) Settings() []Setting { return slices.Clone(c.current().settings) }
 
 // ErrInvalid is matched by errors about a key or value that the caller gave.
 var ErrInvalid = errors.New("invalid setting")

@@ -295,3 +295,26 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestARunningHostSeesAnothersSavesAndNothingUnapproved(t *testing.T) {
+	dir := project(t, "harness.yml", "defaults: {depth: quick}")
+	running, other := load(t, dir), load(t, dir)
+	for key, text := range map[string]string{
+		"defaults.depth": "ultra", "abilities.corpus.corpusPath": "../notes", "abilities.web.key": "k", "abilities.web.allowHosts": "a,b", "model.llm.context": "512",
+	} {
+		must(t, other.Save(key, text))
+	}
+	equal(t, running.String("defaults.depth"), "ultra")
+	equal(t, running.Ability("web"), other.Ability("web"))
+	equal(t, running.Ability("corpus"), other.Ability("corpus"))
+	equal(t, running.Int("model.llm.context"), 32768) // boot only
+
+	saved := filepath.Join(dir, "harness.json")
+	must(t, os.WriteFile(saved, []byte(`{"defaults": {"depth": `), 0o600))
+	equal(t, running.String("defaults.depth"), "ultra")
+
+	// A value that was not saved through fieldnote waits, and holds up no other.
+	must(t, os.WriteFile(saved, []byte(`{"abilities": {"web": {"searxng": "http://127.0.0.1:1"}}}`), 0o600))
+	must(t, other.Save("settle", "rewrite"))
+	equal(t, []string{running.String("abilities.web.searxng"), running.String("settle"), running.String("defaults.depth")}, []string{"", "rewrite", "quick"})
+}

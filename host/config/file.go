@@ -33,21 +33,30 @@ type file struct {
 }
 
 func readFile(path string, layer Layer) (*file, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseFile(path, layer, text)
+}
+
+// readText takes a missing file for an empty one.
+func readText(path string) (string, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &file{path: path, layer: layer}, nil
+		return "", nil
 	} else if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("read %s: %w", path, err)
+		return "", fmt.Errorf("read %s: %w", path, err)
 	case len(data) > maxFileSize:
-		return nil, fmt.Errorf("%s is over 1 MB, which no file of settings needs", path)
+		return "", fmt.Errorf("%s is over 1 MB, which no file of settings needs", path)
 	}
-	return parseFile(path, layer, decode.Text(data, ""))
+	return decode.Text(data, ""), nil
 }
 
 func parseFile(path string, layer Layer, text string) (*file, error) {

@@ -23,7 +23,7 @@ const lockFile = ".harness.lock"
 func (c *Config) Save(key, text string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := c.now.Load()
+	now := c.now
 	v, ok := now.values[key]
 	if !ok {
 		return now.unknown(key)
@@ -44,7 +44,7 @@ func (c *Config) Save(key, text string) error {
 	if err := c.store(key, value); err != nil {
 		return fmt.Errorf("save %s: %w", key, err)
 	}
-	// Only this key is taken up: whatever else has entered the file since Load has not been approved.
+	// Only this key is taken up: whatever else has entered the file since Load may not be approved.
 	in := now.inputs
 	var err error
 	if in.saved, err = in.saved.with(key, value); err != nil {
