@@ -1,7 +1,8 @@
 // Package approval remembers what a user has let each project do.
 //
 // A cloned project can bring things that run code or move data. Each is an [Item], and approvals are kept by digest in
-// the user's config folder, where no project can write. An item that changes needs approval again.
+// the user's config folder, where no project can write. An item that changes needs approval again, unless the user
+// changed it in a project of their own.
 package approval
 
 import (

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
 	"github.com/fieldnote-go/fieldnote/host/agent"
+	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -111,7 +111,7 @@ func (a *app) abilityList(_ *cobra.Command, project store.Project, _ []string) e
 	if a.json {
 		return printJSONLines(a, infos)
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := a.table()
 	fmt.Fprintln(table, "NAME\tVERSION\tSIGNED\tPERMISSIONS\tSTATE")
 	for _, info := range infos {
 		m, signed := info.Manifest, "built in, signed on this machine"
@@ -189,7 +189,7 @@ func (a *app) abilityCall(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer h.Close(cmd.Context())
-	ctx := agent.WithNotices(cmd.Context(), func(n agent.Notice) { fmt.Fprintln(a.stderr, protocol.OneLine(n.Text)) })
+	ctx := agent.WithNotices(cmd.Context(), a.notice)
 	lease, err := h.Abilities().Lease(ctx, args[0], ability.Brief{})
 	if err != nil {
 		return err
@@ -251,10 +251,10 @@ func (a *app) printResult(r agent.Result) error {
 		r.Notes = append(r.Notes, "The tool found nothing.")
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintln(a.stderr, protocol.OneLine(note))
+		a.note(note)
 	}
 	if blocks == nil {
 		return nil
 	}
-	return a.report(nil, "%s", strings.Map(printable, strings.Join(blocks, "\n\n")))
+	return a.report(nil, "%s", harness.Inert(strings.Join(blocks, "\n\n")))
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,18 +13,43 @@ import (
 )
 
 // approve lets the user see whatever a project brings that runs code or moves data, before any of it is used.
-// The abilities' settings must have been declared in cfg.
-func (a *app) approve(ctx context.Context, cfg *config.Config) error {
-	project := store.Project(cfg.Dir())
-	packages, err := project.Brought()
+// The abilities' settings must have been declared in settings.
+func (a *app) approve(ctx context.Context, settings *config.Config) error {
+	items, err := brought(settings)
 	if err != nil {
 		return err
 	}
-	files, err := approval.Files(cfg.Dir())
-	if err != nil {
+	checkout := approval.Current(settings.Dir())
+	if err := checkout.ApproveEdits(items); err != nil {
 		return err
 	}
-	return a.approveItems(ctx, project, slices.Concat(packages, files, droppedWeights(cfg.Dir(), provision.Roles...), cfg.Brought()))
+	if err := a.approveItems(ctx, store.Project(settings.Dir()), items); err != nil {
+		return err
+	}
+	return checkout.Accept()
+}
+
+func brought(settings *config.Config) ([]approval.Item, error) {
+	packages, err := store.Project(settings.Dir()).Brought()
+	if err != nil {
+		return nil, err
+	}
+	files, err := approval.Files(settings.Dir())
+	return slices.Concat(packages, files, droppedWeights(settings.Dir(), provision.Roles...), settings.Brought()), err
+}
+
+// acceptIfApproved lets the edits that follow count as the user's own, if the project brings nothing to ask about now.
+// If it does, or has a mistake, the next command says so.
+func (a *app) acceptIfApproved() {
+	settings, err := a.allSettings()
+	if err != nil {
+		return
+	}
+	items, err := brought(settings)
+	checkout := approval.Current(settings.Dir())
+	if pending, unread := approval.Pending(settings.Dir(), items); err == nil && unread == nil && len(pending) == 0 {
+		_ = checkout.Accept()
+	}
 }
 
 func (a *app) approveItems(ctx context.Context, project store.Project, items []approval.Item) error {
@@ -57,28 +80,4 @@ func grantsOf(project store.Project, item approval.Item) []string {
 		}
 	}
 	return nil
-}
-
-// consent returns nil if the user says yes. Without a terminal, it names the flag that answers for them.
-func (a *app) consent(ctx context.Context, question, flag string) error {
-	for _, stream := range []any{a.stdin, a.stderr} {
-		if !isTerminal(stream) {
-			return usageError("approval is needed and there is no terminal to ask on; if you agree, run again with %s", flag)
-		}
-	}
-	fmt.Fprint(a.stderr, question, " [y/N] ")
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case answer := <-answers:
-		if answer != "y" && answer != "yes" {
-			return errors.New("not approved, so nothing was done")
-		}
-		return nil
-	}
 }

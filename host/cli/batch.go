@@ -5,17 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
-
-// largestInput bounds a batch file.
-const largestInput = 256 << 20
 
 // An inputLine is one item of a batch file: an object of JSON Lines, or a line of text.
 type inputLine struct {
@@ -26,40 +20,29 @@ type inputLine struct {
 	json  bool
 }
 
-// table is the header of a spreadsheet saved as text, whose rows would pass for questions.
-var table = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
+// tableHeader is the first row of a spreadsheet saved as text, whose rows would pass for questions.
+var tableHeader = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
 
 // readLines reads a batch file, or standard input for "-". Empty lines do not count.
 func (a *app) readLines(ctx context.Context, path string) ([]inputLine, error) {
-	in := a.stdin
+	in, name := a.stdin, "standard input"
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
-			return nil, fmt.Errorf("read the batch: %w; check the file's name", err)
+			return nil, missingBatch(err)
 		}
 		defer f.Close()
-		in = f
+		in, name = f, path
 	}
-	// Reading a terminal or a pipe cannot be cancelled, so an interrupt leaves it behind.
-	var data []byte
-	var err error
-	read := make(chan struct{})
-	go func() {
-		defer close(read)
-		data, err = io.ReadAll(io.LimitReader(in, largestInput+1))
-	}()
-	select {
-	case <-read:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	text, err := readText(ctx, name, in)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", path, err)
+		return nil, err
 	}
-	if len(data) > largestInput {
-		return nil, fmt.Errorf("%s is over %d MB; split it", path, largestInput>>20)
-	}
-	return splitLines(path, decode.Text(data, ""))
+	return splitLines(name, text)
+}
+
+func missingBatch(err error) error {
+	return fmt.Errorf("read the batch: %w; check the file's name", err)
 }
 
 func splitLines(path, text string) ([]inputLine, error) {
@@ -82,7 +65,7 @@ func splitLines(path, text string) ([]inputLine, error) {
 			continue
 		case strings.ContainsRune(line.text, 0):
 			return nil, fmt.Errorf("%s is not text; save it as UTF-8", path)
-		case table.MatchString(line.text):
+		case tableHeader.MatchString(line.text):
 			return nil, fmt.Errorf("%s is the header of a table; save the questions alone, one to a line, or as JSON Lines", line.where)
 		case line.json:
 			if objects++; json.Unmarshal([]byte(line.text), &own) == nil && own.ID != nil {

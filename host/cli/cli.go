@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
 )
@@ -79,7 +78,7 @@ func (a *app) run(tree func() *cobra.Command) int {
 		errors.As(err, &exit)
 	}
 	if exit.err != nil {
-		fmt.Fprintln(a.stderr, root.Name()+":", exit.err)
+		fmt.Fprintln(a.stderr, root.Name()+":", harness.Inert(exit.err.Error()))
 	}
 	return exit.code
 }
@@ -105,14 +104,7 @@ func (a *app) root() *cobra.Command {
 	return root
 }
 
-// printJSON prints v on one line.
-func (a *app) printJSON(v any) error {
-	out := json.NewEncoder(a.stdout)
-	out.SetEscapeHTML(false)
-	return out.Encode(v)
-}
-
-func isTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
+// group is a command that only holds others. Cobra would answer a mistyped one with help and success.
+func group(use, short string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 }

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -152,7 +151,7 @@ func (a *app) printFindings(found findings) (err error) {
 	if a.json {
 		err = a.printJSON(found)
 	} else {
-		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+		table := a.table()
 		for _, f := range found {
 			fmt.Fprintf(table, "%s\t%s\t%s\n", f.State, f.Check, protocol.OneLine(f.Detail))
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/harness/files"
 	"github.com/fieldnote-go/fieldnote/host/harness/starter"
-	"github.com/fieldnote-go/fieldnote/internal/decode"
 )
 
 // HarnessMain runs `fieldnote harness` as a program of its own, and returns its exit code.
@@ -194,11 +192,11 @@ func (g *agents) deployCommand() *cobra.Command {
 
 func (g *agents) deploy(ctx context.Context, h *harness.Harness, input string) error {
 	if input == "" || input == "-" {
-		data, err := readUntil(ctx, io.LimitReader(g.stdin, largestInput))
+		piped, err := readText(ctx, "standard input", g.stdin)
 		if err != nil {
 			return err
 		}
-		input = strings.TrimSpace(decode.Text(data, ""))
+		input = strings.TrimSpace(piped)
 	}
 	if input == "" {
 		return errors.New("there is no input; give --input TEXT, or pipe text in")
@@ -212,21 +210,4 @@ func (g *agents) deploy(ctx context.Context, h *harness.Harness, input string) e
 	}
 	_, err = fmt.Fprintln(g.stdout, harness.Inert(result.Response))
 	return err
-}
-
-// readUntil reads all of in, unless ctx ends first.
-func readUntil(ctx context.Context, in io.Reader) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = io.ReadAll(in)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

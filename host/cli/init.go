@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,21 +11,20 @@ import (
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Make a folder a project, with its own settings and library",
+		Short: "Make a folder a project of your own, with its settings and library",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir, made, err := config.Init(cmp.Or(append(args, a.project, ".")...))
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case a.json:
-				return a.printJSON(map[string]any{"project": dir, "created": made})
-			case made:
-				fmt.Fprintf(a.stdout, "%s is now a project. Its settings are in %s; ask a question there with fieldnote ask.\n", dir, config.ProjectFile)
-			default:
-				fmt.Fprintf(a.stdout, "%s is a project already; its %s was left as it is.\n", dir, config.ProjectFile)
 			}
-			return nil
+			a.project = dir
+			a.acceptIfApproved()
+			outcome := "%s is a project already; its %s was left as it is. It counts as your own, so your edits need no approval."
+			if made {
+				outcome = "%s is now a project. Its settings are in %s; ask a question there with fieldnote ask."
+			}
+			return a.report(map[string]any{"project": dir, "created": made}, outcome, dir, config.ProjectFile)
 		},
 	}
 }

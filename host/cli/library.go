@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/config"
@@ -48,7 +45,7 @@ func (a *app) loadBrief(id string) (library.Brief, *config.Config, error) {
 
 func (a *app) nameDamage(damaged []library.Damage) {
 	for _, damage := range damaged {
-		fmt.Fprintln(a.stderr, "fieldnote:", protocol.OneLine(damage.Error()))
+		a.note("fieldnote: " + damage.Error())
 	}
 }
 
@@ -110,8 +107,8 @@ func (a *app) librarySearch() *cobra.Command {
 		Short: "Find briefs, ranked by the reranker",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if top < 1 || top > mostResults {
-				return usageError("--top is %d; give a number from 1 to %d", top, mostResults)
+			if err := checkTop(top); err != nil {
+				return err
 			}
 			ctx := cmd.Context()
 			h, err := a.open(ctx, host.Options{})
@@ -183,8 +180,7 @@ func (a *app) libraryExport() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			out, isFile := a.stdout.(*os.File)
-			if path == "" && (f.Name == "pdf" || f.Name == "docx") && isFile && term.IsTerminal(int(out.Fd())) {
+			if path == "" && (f.Name == "pdf" || f.Name == "docx") && isTerminal(a.stdout) {
 				path = f.FileName(b)
 			}
 			return a.deliver(path, data, force)
@@ -245,11 +241,7 @@ func (a *app) libraryDelete() *cobra.Command {
 				if err := h.Delete(cmd.Context(), id); err != nil {
 					return err
 				}
-				if a.json {
-					return a.printJSON(map[string]string{"deleted": id})
-				}
-				_, err := fmt.Fprintln(a.stdout, "Deleted", id)
-				return err
+				return a.report(map[string]string{"deleted": id}, "Deleted %s", id)
 			})
 		},
 	}
@@ -288,7 +280,7 @@ func (a *app) printVerification(v library.Verification) error {
 	for _, fault := range v.Faults {
 		fmt.Fprintln(a.stdout, "Fault:", protocol.OneLine(fault))
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := a.table()
 	for _, f := range v.Evidence {
 		marker := fmt.Sprintf("[%d]", f.N)
 		if f.Exchange > 0 {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -120,7 +119,7 @@ func (a *app) modelsList(_ context.Context, m *provision.Models, _ *config.Confi
 		runtime, _ := m.RuntimeDir()
 		return a.printJSON(map[string]any{"cache": m.Cache(), "runtime": runtime, "profiles": profiles, "weights": listWeights(m)})
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := a.table()
 	fmt.Fprintln(table, "PROFILE\tSTATE\tWEIGHTS")
 	for _, p := range profiles {
 		state := "on disk"
@@ -208,9 +207,5 @@ func (a *app) modelsRemove(ctx context.Context, m *provision.Models, _ *config.C
 }
 
 func (a *app) reportModels(key string, names []string, sentence string) error {
-	if a.json {
-		return a.printJSON(map[string]any{key: names})
-	}
-	_, err := fmt.Fprintf(a.stdout, sentence+"\n", strings.Join(names, ", "))
-	return err
+	return a.report(map[string]any{key: names}, sentence, strings.Join(names, ", "))
 }

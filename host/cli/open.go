@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/fieldnote-go/fieldnote/host"
+	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/ability/store"
+	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
@@ -31,6 +31,21 @@ func (a *app) open(ctx context.Context, o host.Options) (*host.Host, error) {
 	return host.Open(ctx, o)
 }
 
+// allSettings does not open the host, so that a setting which stops the host from opening can still be changed.
+func (a *app) allSettings() (*config.Config, error) {
+	settings, err := config.Load(config.Options{Project: a.project, Flags: map[string]string{"model.profile": a.profile}})
+	if err != nil {
+		return nil, err
+	}
+	abilities := ability.New(ability.Options{Project: settings.Dir(), Config: settings.Ability})
+	defer abilities.Close()
+	declared, err := abilities.Settings()
+	if err != nil {
+		return nil, err
+	}
+	return settings, settings.DeclareAbilities(declared)
+}
+
 // warnOfBrokenPackages keeps a revoked or altered ability from going missing without a word.
 func (a *app) warnOfBrokenPackages(project store.Project) {
 	pins, _ := project.Pins() // reading the settings has reported a broken lock file
@@ -46,30 +61,4 @@ func logLevel() hclog.Level {
 		return level
 	}
 	return hclog.Off
-}
-
-// showProgress prints what the host is doing, until its result is called.
-func (a *app) showProgress(hub *view.Hub) (stop func()) {
-	return hub.Progress(func(line string) { fmt.Fprintln(a.stderr, line) })
-}
-
-// offer lets a person at a terminal choose between the large download and the small one.
-func (a *app) offer(ctx context.Context) func(question string) (large bool) {
-	if !isTerminal(a.stdin) {
-		return nil
-	}
-	return func(question string) bool {
-		fmt.Fprintf(a.stderr, "%s [Y/n] ", question)
-		reply := make(chan string, 1)
-		go func() {
-			line, _ := bufio.NewReader(a.stdin).ReadString('\n') // the end of input takes the default
-			reply <- line
-		}()
-		select {
-		case line := <-reply:
-			return !strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "n")
-		case <-ctx.Done():
-			return false
-		}
-	}
 }

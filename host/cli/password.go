@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -24,39 +22,13 @@ func passwordFlag(cmd *cobra.Command, password *string) {
 func (a *app) withPassword(ctx context.Context, name, given string, open func(password string) error) error {
 	err := open(cmp.Or(given, os.Getenv("FIELDNOTE_PASSWORD")))
 	for tries := 0; tries < 3 && errors.Is(err, sdk.ErrPassword); tries++ {
-		typed := a.askPassword(ctx, name)
+		typed := a.askHidden(ctx, "Password for "+protocol.OneLine(name)+": ")
 		if typed == "" {
 			break
 		}
 		err = open(typed)
 	}
 	return err
-}
-
-// askPassword returns nothing where there is no terminal.
-func (a *app) askPassword(ctx context.Context, name string) string {
-	f, ok := a.stdin.(*os.File)
-	if !ok {
-		return ""
-	}
-	state, err := term.GetState(int(f.Fd()))
-	if err != nil {
-		return ""
-	}
-	fmt.Fprintf(a.stderr, "Password for %s: ", protocol.OneLine(name))
-	defer fmt.Fprintln(a.stderr)
-	typed := make(chan []byte, 1)
-	go func() {
-		password, _ := term.ReadPassword(int(f.Fd()))
-		typed <- password
-	}()
-	select {
-	case password := <-typed:
-		return string(password)
-	case <-ctx.Done():
-		_ = term.Restore(int(f.Fd()), state) // or the terminal would stay silent
-		return ""
-	}
 }
 
 // unlock gets the passwords of a question's encrypted files, and of those in the brief that it follows.
@@ -69,7 +41,7 @@ func (a *app) unlock(ctx context.Context, h *host.Host, ask protocol.Ask, given 
 	for _, attachment := range attachments {
 		err := a.withPassword(ctx, attachment.Name, given, func(password string) error { return h.Unlock(ctx, attachment, password) })
 		if err != nil && given != "" { // otherwise the brief says as much
-			fmt.Fprintln(a.stderr, protocol.OneLine(err.Error()))
+			a.note(err.Error())
 		}
 	}
 }

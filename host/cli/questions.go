@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -49,6 +50,12 @@ func (a *app) withQuestions(ctx context.Context, q *asking, args []string, answe
 		return usageError("there is no shape %q; choose from %v", q.ask.Shape, protocol.Shapes)
 	case q.ask.Depth != "" && !slices.Contains(protocol.Depths, q.ask.Depth):
 		return usageError("there is no depth %q; choose from %v", q.ask.Depth, protocol.Depths)
+	case q.ask.Seconds < 0:
+		return usageError("--time is negative; give a duration such as 90s")
+	}
+	// Opening may fetch the runtime and start the program again, so a pipe can be read only after it.
+	if _, err := os.Stat(q.batch); err != nil && q.batch != "" && q.batch != "-" {
+		return missingBatch(err)
 	}
 	h, err := a.open(ctx, host.Options{Corpus: q.corpus, Offer: a.offer(ctx)})
 	if err != nil {
@@ -77,7 +84,7 @@ func (a *app) withQuestions(ctx context.Context, q *asking, args []string, answe
 		}
 		if err != nil && !errors.Is(err, errNothingFound) {
 			failed++
-			fmt.Fprintf(a.stderr, "fieldnote: item %s: %v\n", protocol.OneLine(line.label()), err)
+			a.note(fmt.Sprintf("fieldnote: item %s: %v", line.label(), err))
 		}
 	}
 	return batchResult(failed, len(lines))
@@ -106,7 +113,7 @@ func (a *app) attach(ctx context.Context, h *host.Host, paths []string) ([]proto
 		return nil, errors.Join(refused...)
 	}
 	for _, err := range refused {
-		fmt.Fprintln(a.stderr, "Not attached:", err)
+		a.note("Not attached: " + err.Error())
 	}
 	return attached, ctx.Err()
 }

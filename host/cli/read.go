@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/agent"
+	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -34,7 +34,7 @@ func (a *app) readCommand() *cobra.Command {
 				return err
 			}
 			defer h.Close(cmd.Context())
-			ctx := agent.WithNotices(cmd.Context(), func(n agent.Notice) { fmt.Fprintln(a.stderr, protocol.OneLine(n.Text)) })
+			ctx := agent.WithNotices(cmd.Context(), a.notice)
 			var doc sdk.Document
 			if err := a.withPassword(ctx, args[0], password, func(password string) (err error) {
 				doc, err = h.Read(ctx, args[0], page, password)
@@ -59,19 +59,11 @@ func (a *app) printDocument(doc sdk.Document) error {
 	}
 	pages := make([]string, len(doc.Pages))
 	for i, p := range doc.Pages {
-		pages[i] = strings.Map(printable, strings.TrimRight(p.Text, "\n")) + "\n"
+		pages[i] = harness.Inert(strings.TrimRight(p.Text, "\n")) + "\n"
 	}
 	_, err := fmt.Fprint(a.stdout, strings.Join(pages, "\f\n"))
 	for _, note := range doc.Notes {
-		fmt.Fprintln(a.stderr, protocol.OneLine(note))
+		a.note(note)
 	}
 	return err
-}
-
-// printable drops the characters that would command a terminal.
-func printable(r rune) rune {
-	if unicode.IsControl(r) && r != '\n' && r != '\t' {
-		return -1
-	}
-	return r
 }

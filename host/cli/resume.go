@@ -10,9 +10,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/brief"
 	"github.com/fieldnote-go/fieldnote/host/config"
-	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/library"
-	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -47,6 +45,6 @@ func (a *app) resumeCommand() *cobra.Command {
 // mentionInterrupted is only a courtesy, so a failure to list is left to resume to report.
 func (a *app) mentionInterrupted(h *host.Host) {
 	if runs, _ := h.Library().Interrupted(); len(runs) > 0 {
-		fmt.Fprintf(a.stderr, "“%s” was interrupted. To finish it: fieldnote resume %s\n", text.Clip(protocol.OneLine(runs[0].Ask.Question), 60), runs[0].ID)
+		fmt.Fprintf(a.stderr, "“%s” was interrupted. To finish it: fieldnote resume %s\n", shorten(runs[0].Ask.Question, 60), runs[0].ID)
 	}
 }

@@ -17,6 +17,13 @@ import (
 // mostResults bounds --top, since each result costs reranking.
 const mostResults = 100
 
+func checkTop(top int) error {
+	if top < 1 || top > mostResults {
+		return usageError("--top is %d; give a number from 1 to %d", top, mostResults)
+	}
+	return nil
+}
+
 func (a *app) searchCommand() *cobra.Command {
 	var q asking
 	var top int
@@ -25,8 +32,8 @@ func (a *app) searchCommand() *cobra.Command {
 		Short:   "Show the evidence that an inquiry would get, without writing",
 		Example: `  fieldnote search --corpus notes --top 3 "When did the bridge open?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if top < 1 || top > mostResults {
-				return usageError("--top is %d; give a number from 1 to %d", top, mostResults)
+			if err := checkTop(top); err != nil {
+				return err
 			}
 			return a.withQuestions(cmd.Context(), &q, args, func(ctx context.Context, h *host.Host, ask protocol.Ask, item *inputLine, err error) error {
 				var found []protocol.Evidence
@@ -47,7 +54,7 @@ func (a *app) searchCommand() *cobra.Command {
 
 func (a *app) printFound(query string, found []protocol.Evidence, marks []protocol.Mark, item *inputLine, err error) error {
 	for _, m := range marks {
-		fmt.Fprintln(a.stderr, m.Text)
+		a.note(m.Text)
 	}
 	switch {
 	case a.json:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -46,15 +45,6 @@ func (a *app) inStore(run func(*cobra.Command, store.Project, []string) error) f
 		}
 		return run(cmd, store.Project(dir), args)
 	}
-}
-
-// report prints v as JSON, or else a line for people.
-func (a *app) report(v any, format string, args ...any) error {
-	if a.json {
-		return a.printJSON(v)
-	}
-	_, err := fmt.Fprintf(a.stdout, format+"\n", args...)
-	return err
 }
 
 type keyLine struct {
@@ -129,7 +119,7 @@ func (a *app) printKeys(roots []trust.Root) error {
 	if a.json {
 		return printJSONLines(a, lines)
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := a.table()
 	fmt.Fprintln(table, "PUBLISHER\tKEY\tSTATE")
 	for _, line := range lines {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", line.Publisher, line.Key, map[bool]string{false: "trusted", true: "revoked"}[line.Revoked])

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -10,8 +9,14 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
-// version is what the Go toolchain stamped: a tag, or else the commit with its date.
+// release is set by the linker in a release archive.
+var release string
+
+// version is the release, or what the Go toolchain stamped: a tag, or else the commit with its date.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
@@ -25,11 +30,8 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			if a.json {
-				return a.printJSON(map[string]any{"version": version(), "go": runtime.Version(), "platform": platform, "record_format": protocol.Format})
-			}
-			_, err := fmt.Fprintf(a.stdout, "fieldnote %s (%s, %s, record format %d)\n", version(), runtime.Version(), platform, protocol.Format)
-			return err
+			return a.report(map[string]any{"version": version(), "go": runtime.Version(), "platform": platform, "record_format": protocol.Format},
+				"fieldnote %s (%s, %s, record format %d)", version(), runtime.Version(), platform, protocol.Format)
 		},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
@@ -28,24 +29,28 @@ defaults:
 #     corpusPath: notes   # a folder to search; "reports" lets new briefs draw on old ones
 `
 
-// Init makes dir a project, unless it is one. It overwrites nothing, and keeps the user's own data out of git.
+// Init makes dir a project, unless it is one, and the user's own. It overwrites nothing, and keeps the user's data out of git.
 func Init(dir string) (project string, made bool, err error) {
 	if project, err = FindProject(dir); err != nil {
 		return "", false, err
 	}
-	path := filepath.Join(project, ProjectFile)
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-		return project, false, err
+	missing := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(project, name))
+		return errors.Is(err, fs.ErrNotExist)
 	}
-	ignored := []string{SavedFile, lockFile}
+	made = missing(ProjectFile)
+	ignored := []string{SavedFile, lockFile, approval.OwnFile}
 	for _, folder := range []string{"reports", "media", "models"} {
 		// A folder that is there already has some other use, and may well be in git.
-		if _, err := os.Lstat(filepath.Join(project, folder)); err != nil {
+		if made && missing(folder) {
 			ignored = append(ignored, folder+"/")
 		}
 	}
-	if err := ignore(project, ignored...); err != nil {
+	if err = ignore(project, ignored...); err == nil && made {
+		err = durable.WriteFile(filepath.Join(project, ProjectFile), []byte(starter), 0o644)
+	}
+	if err != nil {
 		return project, false, err
 	}
-	return project, true, durable.WriteFile(path, []byte(starter), 0o644)
+	return project, made, approval.Claim(project)
 }

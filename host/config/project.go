@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/fieldnote-go/fieldnote/host/approval"
 )
 
 // The project's two files of settings.
@@ -21,8 +23,12 @@ func FindProject(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	_, absent := os.Stat(dir)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", fmt.Errorf("make the project's folder: %w; choose another with --project", err)
+	}
+	if data, _ := dataDir(); absent != nil && dir == data {
+		return dir, approval.Claim(dir)
 	}
 	return dir, nil
 }
