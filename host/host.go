@@ -25,6 +25,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/model"
+	_ "github.com/fieldnote-go/fieldnote/host/preflight" // speaks before a library can panic
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/provision"
 	"github.com/fieldnote-go/fieldnote/host/rerank"
