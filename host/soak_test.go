@@ -18,27 +18,43 @@ import (
 
 var soak = flag.Int("soak", 40, "how many briefs TestSoak writes")
 
-// killAbilities ends this process's children, as a crash would.
-func killAbilities() {
+func children() (pids []int) {
 	lists, _ := filepath.Glob("/proc/self/task/*/children")
 	for _, list := range lists {
-		pids, _ := os.ReadFile(list)
-		for field := range strings.FieldsSeq(string(pids)) {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
 			if pid, err := strconv.Atoi(field); err == nil {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
+				pids = append(pids, pid)
 			}
 		}
 	}
+	return pids
 }
 
-type holdings struct{ goroutines, descriptors, heapMB int }
+// killAbilities ends this process's children, as a crash would.
+func killAbilities() {
+	for _, pid := range children() {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+type holdings struct{ goroutines, descriptors, heapMB, children int }
 
 func holding() holdings {
 	runtime.GC()
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	open, _ := os.ReadDir("/proc/self/fd")
-	return holdings{runtime.NumGoroutine(), len(open), int(memory.HeapAlloc >> 20)}
+	return holdings{runtime.NumGoroutine(), len(open), int(memory.HeapAlloc >> 20), len(children())}
+}
+
+func (before holdings) wantFlat(t *testing.T) {
+	t.Helper()
+	after := holding()
+	t.Logf("before %+v, after %+v", before, after)
+	if after.goroutines > before.goroutines+8 || after.descriptors > before.descriptors+8 || after.heapMB > before.heapMB+8 || after.children > before.children {
+		t.Error("something piles up")
+	}
 }
 
 // Briefs are stopped, closed and robbed of their ability at random moments. Nothing settled is lost, and nothing piles up.
@@ -72,9 +88,6 @@ func TestSoak(t *testing.T) {
 	if err != nil || len(listing.Briefs) != kept+1 || len(listing.Damaged) > 0 || kept < *soak/2 || d.model.Usage().Branches != 1 {
 		t.Errorf("%v: %d briefs of %d, damage %v, room %+v", err, len(listing.Briefs), kept+1, listing.Damaged, d.model.Usage())
 	}
-	after := holding()
-	t.Logf("%d of %d kept; before %+v, after %+v", kept-1, *soak, before, after)
-	if after.goroutines > before.goroutines+8 || after.descriptors > before.descriptors+8 || after.heapMB > before.heapMB+8 {
-		t.Errorf("before %+v, after %+v", before, after)
-	}
+	t.Logf("%d of %d kept", kept-1, *soak)
+	before.wantFlat(t)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/dsse"
 
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // A PrivateKey signs.
@@ -33,7 +34,7 @@ func CreateKey(path string) (PrivateKey, error) {
 	if err != nil {
 		return PrivateKey{}, err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".tmp-*")
+	f, err := durable.Temp(filepath.Dir(path))
 	if err != nil {
 		return PrivateKey{}, err
 	}

@@ -23,6 +23,7 @@ import (
 type child struct {
 	cmd       *exec.Cmd
 	policy    sandbox.Policy
+	scratch   string // holds socketDir, under a name that shows whose it is
 	socketDir string
 	output    *output
 
@@ -82,7 +83,7 @@ func (c *child) close() {
 		<-c.exited
 	}
 	_ = c.stdin.Close()
-	_ = os.RemoveAll(c.socketDir)
+	_ = os.RemoveAll(c.scratch)
 }
 
 func (c *child) gone() bool {

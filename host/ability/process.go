@@ -57,7 +57,12 @@ func (s *slot) start() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{slot: s, release: release, child: &child{exited: make(chan struct{})}}
+	scratch, err := os.MkdirTemp(scratchParent(), sandbox.ScratchPrefix)
+	if err != nil {
+		release()
+		return nil, fmt.Errorf("%w; set TMPDIR to a folder that you can write to", err)
+	}
+	p := &process{slot: s, release: release, child: &child{scratch: scratch, exited: make(chan struct{})}}
 	p.output = newOutput(s.Log.Named(s.program.Name), p.child.kill)
 	p.child.output = p.output
 	p.plugin = plugin.NewClient(p.config(binary))
@@ -85,7 +90,7 @@ func (p *process) config(binary *os.File) *plugin.ClientConfig {
 		SkipHostEnv:         true,
 		GRPCBrokerMultiplex: true, // one connection, made by the host, so that the ability needs no connect
 		GRPCDialOptions:     []grpc.DialOption{grpc.WithIdleTimeout(0), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxResult))},
-		UnixSocketConfig:    &plugin.UnixSocketConfig{TempDir: socketParent()},
+		UnixSocketConfig:    &plugin.UnixSocketConfig{TempDir: p.child.scratch},
 		// The ability's words reach the log only through output, which hides secrets.
 		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
 		Stderr: p.output.lines(), SyncStdout: p.output.printed(), SyncStderr: p.output.printed(),
@@ -111,9 +116,9 @@ func (p *process) prepare(binary *os.File, env []string, socketDir string) error
 	return os.MkdirAll(state, 0o700)
 }
 
-// socketParent keeps a socket's path under the limit of about 100 bytes.
-func socketParent() string {
-	if len(os.TempDir()) > 56 && runtime.GOOS != "windows" {
+// scratchParent keeps a socket's path under the limit of about 100 bytes.
+func scratchParent() string {
+	if len(os.TempDir()) > 32 && runtime.GOOS != "windows" {
 		return "/tmp"
 	}
 	return os.TempDir()
@@ -154,7 +159,7 @@ func (p *process) connect(ctx context.Context) error {
 		return wire.Decode(err)
 	}
 	// With its one connection made, the socket needs no name, and a killed host leaves none behind.
-	return os.RemoveAll(p.child.socketDir)
+	return os.RemoveAll(p.child.scratch)
 }
 
 func (p *process) checkDescription() error {

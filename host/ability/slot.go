@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
+	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
 // seats is how many calls a process serves at once.
@@ -127,6 +130,7 @@ func (s *slot) keep(l *launch) {
 	if l.err != nil {
 		return
 	}
+	durable.Sweep(scratchParent(), sandbox.ScratchPrefix) // what hosts left that were killed during a launch
 	select {
 	case <-l.process.child.exited:
 	case <-s.life.Done():

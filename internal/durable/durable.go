@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"time"
 )
 
 // WriteFile replaces path with data.
@@ -24,7 +26,7 @@ func Write(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(dir, ".tmp-*")
+	f, err := Temp(dir)
 	if err != nil {
 		return err
 	}
@@ -36,6 +38,26 @@ func Write(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 		return err
 	}
 	return SyncDir(dir)
+}
+
+// Temp creates a scratch file in dir, for the caller to rename or remove, and clears away those of killed processes.
+func Temp(dir string) (*os.File, error) {
+	const prefix = ".tmp-fieldnote-" // dir may be the user's, with other programs' files in it
+	Sweep(dir, prefix)
+	return os.CreateTemp(dir, prefix)
+}
+
+// Sweep removes the entries of dir that begin with prefix and have not changed for an hour, so that nobody is writing them.
+func Sweep(dir, prefix string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // tried again next time
+		}
+	}
 }
 
 // SyncDir makes a folder's entries survive a power cut. Windows has no such call.

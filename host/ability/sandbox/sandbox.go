@@ -41,6 +41,9 @@ const (
 
 var cleanEnvironment = Layer{Environment, true, "no inherited variables or terminal input"}
 
+// ScratchPrefix begins the names of the temporary files and folders that a launch needs.
+const ScratchPrefix = "fieldnote-launch-"
+
 // ErrMemory means that a program was killed for passing its memory limit.
 var ErrMemory = errors.New("it ran out of memory")
 

@@ -36,7 +36,7 @@ func watchMemory(*os.Process, int) (stop func() error) { return func() error { r
 
 // Seal copies a program to a file of the host's own. Call release once the program has ended.
 func Seal(program io.Reader) (sealed *os.File, release func(), err error) {
-	f, err := os.CreateTemp("", "fieldnote-ability-*.exe")
+	f, err := os.CreateTemp("", ScratchPrefix+"*.exe")
 	if err != nil {
 		return nil, nil, err
 	}

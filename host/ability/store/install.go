@@ -160,7 +160,7 @@ func (o *Offer) download(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer body.Close()
-	whole, err := os.CreateTemp(o.project.vendor(), ".tmp-*")
+	whole, err := durable.Temp(o.project.vendor())
 	if err != nil {
 		return err
 	}
