@@ -19,6 +19,9 @@ import (
 var docxParts string
 
 // A Word file is a zip of XML parts, each a template in docx.xml.
+//
+// No library is used, because none under a permissive licence can make a citation work: gomutex/godocx writes no
+// bookmarks, links within a document or footnotes, fumiama/go-docx is AGPL, and unioffice needs a paid key.
 func writeDOCX(w io.Writer, b library.Brief, o Options) error {
 	t, err := template.New("docx").Funcs(template.FuncMap{
 		"xml": escapeXML, "accent": o.accent, "rtl": rightToLeft, "extent": extent, "pictureName": pictureName,

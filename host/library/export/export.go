@@ -24,6 +24,8 @@ import (
 type Options struct {
 	Settings *config.Config
 	Media    *media.Store
+
+	noSystemFonts bool // for tests, which must not depend on what is installed
 }
 
 // A Format is one form of export.

@@ -42,7 +42,7 @@ func options(t testing.TB) Options {
 	must(t, err)
 	store := media.New(filepath.Join(dir, "media"))
 	t.Cleanup(func() { must(t, store.Close()) })
-	return Options{settings, store}
+	return Options{Settings: settings, Media: store, noSystemFonts: true}
 }
 
 // sample has one of everything that a brief can hold. Its places and papers are made up.
@@ -182,10 +182,8 @@ func TestOnlyMarkdownNamesTheSendersFolders(t *testing.T) {
 func TestAPDFSaysWhatItCannotDraw(t *testing.T) {
 	o := options(t)
 	pdf, _ := Named("pdf")
-	defer func(fonts []string) { fallbackFonts = fonts }(fallbackFonts)
-	fallbackFonts = nil
-	for text, want := range map[string]string{"灯塔于一八七四年重建。": "name one in library.pdfFont", "أعيد بناء المنارة": "export it as html or docx and print that"} {
-		if _, err := pdf.Render(saying(text), o); err == nil || !strings.Contains(err.Error(), want) {
+	for _, text := range []string{"灯塔于一八七四年重建。", "أعيد بناء المنارة"} {
+		if _, err := pdf.Render(saying(text), o); err == nil || !strings.Contains(err.Error(), "name one in library.pdfFont") {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
@@ -195,14 +193,32 @@ func TestAPDFSaysWhatItCannotDraw(t *testing.T) {
 }
 
 func TestLinesFitAndLoseNothing(t *testing.T) {
+	fonts, err := newTypecase(options(t))
+	must(t, err)
+	d := &pdf{fonts: fonts}
 	rapid.Check(t, func(t *rapid.T) {
-		var glyphs []glyph
-		for _, r := range rapid.StringOfN(rapid.SampledFrom([]rune("ab  -/灯。\u00a0")), 0, 200, -1).Draw(t, "text") {
-			glyphs = append(glyphs, glyph{r: r, width: 1})
+		p, want := paragraph{}, ""
+		for _, text := range rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("ab1  -/[ж\u00a0\u200d\u200f")), 0, 60, -1), 1, 4).Draw(t, "spans") {
+			p.Spans, want = append(p.Spans, span{Text: text, Bold: len(text)%2 == 0}), want+text
 		}
-		lines := breakLines(glyphs, 12)
-		if textOf(slices.Concat(lines...)) != textOf(glyphs) || slices.ContainsFunc(lines, func(l []glyph) bool { return widthOf(trimSpace(l)) > 12 }) {
-			t.Errorf("%q breaks into %v", textOf(glyphs), lines)
+		g := d.typeset(p, false, 6)
+		set := make([]rune, len(g.text))
+		for _, line := range g.lines {
+			length := 0.0
+			for _, run := range line {
+				copy(set[run.Runes.Offset:], g.text[run.Runes.Offset:][:run.Runes.Count])
+				for _, glyph := range run.Glyphs {
+					if g.text[glyph.TextIndex()] != ' ' { // spaces may hang over the end
+						length += ems(glyph.Advance)
+					}
+				}
+			}
+			if length > 6.01 {
+				t.Errorf("%q has a line of %.1f ems", want, length)
+			}
+		}
+		if string(set) != want {
+			t.Errorf("%q is set as %q", want, string(set))
 		}
 	})
 }
@@ -218,14 +234,4 @@ func TestSaveReplacesOnlyWhenTold(t *testing.T) {
 	if data, _ := os.ReadFile(path); string(data) != "third" {
 		t.Errorf("the file holds %q", data)
 	}
-}
-
-func FuzzFontCollection(f *testing.F) {
-	f.Add([]byte("\x00\x01\x00\x00\x00\x00\x00\x01\x00\x00\x00\x10\x00\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00headsum!\x00\x00\x00\x01\xff\xff\xff\xff"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		collection := append([]byte("ttcf"), data...)
-		if font := firstFont(collection); len(font) > 4*len(collection) {
-			t.Errorf("%d bytes became %d", len(collection), len(font))
-		}
-	})
 }

@@ -2,162 +2,120 @@ package export
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode"
+	"sync"
 
-	"github.com/flopp/go-findfont"
-	"golang.org/x/image/font"
+	"github.com/go-text/typesetting/font"
+	"github.com/go-text/typesetting/fontscan"
+	"github.com/go-text/typesetting/language"
 	"golang.org/x/image/font/gofont/gobold"
 	"golang.org/x/image/font/gofont/goregular"
-	"golang.org/x/image/font/sfnt"
 )
 
-// fallbackFonts are TrueType fonts that Linux, macOS and Windows have for the scripts which the built-in font lacks.
-// The PDF library cannot embed PostScript outlines, which rules out Noto Sans CJK.
-var fallbackFonts = []string{
-	"dejavusans.ttf", "notosans-regular.ttf", "wqy-microhei.ttc", "wqy-zenhei.ttc", "droidsansfallbackfull.ttf", "ipag.ttf", "nanumgothic.ttf",
-	"arial unicode.ttf", "arial.ttf", "msyh.ttc", "msjh.ttc", "yugothr.ttc", "malgun.ttf", "seguisym.ttf",
-}
-
-type face struct {
-	name string
-	data []byte
-	font *sfnt.Font
-}
-
-// newFace takes a TrueType font, or the first in a collection.
-func newFace(name string, data []byte) (*face, error) {
-	if bytes.HasPrefix(data, []byte("ttcf")) {
-		data = firstFont(data)
-	}
-	parsed, err := sfnt.Parse(data)
-	if err == nil && string(data[:4]) == "OTTO" {
-		err = errors.New("it has PostScript outlines")
-	}
-	return &face{name, data, parsed}, err
-}
-
-// firstFont copies a collection's first font out as a file of its own, which is all that the PDF library reads.
-// From a damaged collection it returns something that will not parse.
-func firstFont(collection []byte) []byte {
-	const header, entry = 12, 16
-	part := func(at, size uint32) []byte {
-		end := uint64(len(collection))
-		return collection[min(uint64(at), end):min(uint64(at)+uint64(size), end)]
-	}
-	number := func(at uint32) uint32 { return binary.BigEndian.Uint32(slices.Concat(part(at, 4), make([]byte, 4))) }
-	start := number(header)
-	tables := number(start+4) >> 16
-	out := slices.Clone(part(start, header+entry*tables))
-	for at, end := header, len(out); at+entry <= end && len(out) < 2*len(collection); at += entry {
-		table := part(binary.BigEndian.Uint32(out[at+8:]), binary.BigEndian.Uint32(out[at+12:]))
-		binary.BigEndian.PutUint32(out[at+8:], uint32(len(out)))
-		out = append(append(out, table...), make([]byte, -len(table)&3)...)
-	}
-	return out
-}
-
-func (f *face) has(r rune) bool {
-	glyph, err := f.font.GlyphIndex(nil, r)
-	return err == nil && glyph != 0
-}
-
-// width is in ems.
-func (f *face) width(r rune) float64 {
-	const em = 1000 << 6
-	glyph, _ := f.font.GlyphIndex(nil, r)
-	advance, _ := f.font.GlyphAdvance(nil, glyph, em, font.HintingNone)
-	return float64(advance) / em
-}
-
-// A typecase finds a font for each character, and reads the system's only when it has to.
+// A typecase finds a font for each character: its own, else the user's choice, else one of the system's.
 type typecase struct {
-	regular, bold *face
-	loaded        []*face
-	unread        []string
-	listed        bool
+	regular, bold *font.Face
+	chosen        []*font.Face
+	// system is called only for a character that the others lack, as it may have to read every font installed.
+	system func() *fontscan.FontMap
 }
 
-func newTypecase(chosen string) (*typecase, error) {
-	t := &typecase{}
-	var err error
-	if t.regular, err = newFace("go", goregular.TTF); err != nil {
-		return nil, err
-	}
-	if t.bold, err = newFace("gobold", gobold.TTF); err != nil {
-		return nil, err
-	}
-	if chosen != "" {
-		if err := t.load(chosen); err != nil {
-			return nil, fmt.Errorf("library.pdfFont %s cannot be used: %w; choose a TrueType font", chosen, err)
+func newTypecase(o Options) (*typecase, error) {
+	regular, err := font.ParseTTF(bytes.NewReader(goregular.TTF))
+	bold, boldErr := font.ParseTTF(bytes.NewReader(gobold.TTF))
+	t := &typecase{regular: regular, bold: bold, system: sync.OnceValue(o.systemFonts)}
+	if path := o.Settings.String("library.pdfFont"); path != "" {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			t.chosen, err = font.ParseTTC(bytes.NewReader(data))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("library.pdfFont %s cannot be used: %w; choose a TrueType or OpenType font", path, err)
 		}
 	}
-	return t, nil
+	return t, errors.Join(err, boldErr)
 }
 
-func (t *typecase) load(path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
+func (o Options) systemFonts() *fontscan.FontMap {
+	fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
+	if cache, err := os.UserCacheDir(); err == nil && !o.noSystemFonts {
+		_ = fonts.UseSystemFonts(filepath.Join(cache, "fieldnote")) // the characters that are then missing are reported
 	}
-	f, err := newFace(fmt.Sprint("fallback", len(t.loaded)), data)
-	if err == nil {
-		t.loaded = append(t.loaded, f)
+	return fonts
+}
+
+// A weight is a typecase's regular or bold side, as the shaper asks for it.
+type weight struct {
+	*typecase
+	own    *font.Face
+	aspect font.Aspect
+	script language.Script
+	// preferred has all that own lacks of the text in hand.
+	preferred *font.Face
+}
+
+func (t *typecase) weight(bold bool) *weight {
+	if bold {
+		return &weight{typecase: t, own: t.bold, aspect: font.Aspect{Weight: font.WeightBold}}
 	}
-	return err
+	return &weight{typecase: t, own: t.regular}
+}
+
+func (w *weight) SetScript(script language.Script) { w.script = script }
+
+// prefer looks for one font for all of text, since a mark cannot join a letter from another font.
+func (w *weight) prefer(text []rune) {
+	var lacking []rune
+	var faces []*font.Face
+	for _, r := range slices.DeleteFunc(slices.Clone(text), invisible) {
+		if face := w.find(r); face != nil && face != w.own {
+			if lacking = append(lacking, r); !slices.Contains(faces, face) {
+				faces = append(faces, face)
+			}
+		}
+	}
+	for _, face := range slices.Backward(faces) {
+		if !slices.ContainsFunc(lacking, func(r rune) bool { return !draws(face, r) }) {
+			w.preferred = face
+		}
+	}
+}
+
+func (w *weight) ResolveFace(r rune) *font.Face {
+	if face := w.find(r); face != nil {
+		return face
+	}
+	return w.own
 }
 
 // find returns nil for a character that cannot be drawn.
-func (t *typecase) find(r rune, bold bool) *face {
-	switch {
-	case r > 0xffff || needsShaping(r):
-		return nil
-	case bold && t.bold.has(r):
-		return t.bold
-	case t.regular.has(r):
-		return t.regular
+func (w *weight) find(r rune) *font.Face {
+	if _, ok := w.own.NominalGlyph(r); ok {
+		return w.own
 	}
-	for i := 0; i < len(t.loaded) || t.loadNext(); i++ {
-		if t.loaded[i].has(r) {
-			return t.loaded[i]
+	for _, face := range append([]*font.Face{w.preferred}, w.chosen...) {
+		if face != nil && draws(face, r) {
+			return face
 		}
+	}
+	system := w.system()
+	system.SetQuery(fontscan.Query{Families: []string{fontscan.SansSerif}, Aspect: w.aspect})
+	system.SetScript(w.script)
+	if face := system.ResolveFace(r); face != nil && draws(face, r) {
+		return face
 	}
 	return nil
 }
 
-func (t *typecase) loadNext() bool {
-	if !t.listed {
-		t.unread, t.listed = installedFallbacks(), true
-	}
-	for len(t.unread) > 0 {
-		path := t.unread[0]
-		if t.unread = t.unread[1:]; t.load(path) == nil {
-			return true
-		}
-	}
-	return false
-}
-
-func installedFallbacks() (paths []string) {
-	installed := findfont.List()
-	for _, name := range fallbackFonts {
-		for _, path := range installed {
-			if strings.EqualFold(filepath.Base(path), name) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
-// needsShaping reports whether r is of a script that is unreadable when set one glyph after another, left to right.
-func needsShaping(r rune) bool {
-	return r >= 0x590 && r < 0x10a0 || // Hebrew to Myanmar, with Arabic, Thai and the scripts of India
-		unicode.In(r, unicode.Hebrew, unicode.Arabic, unicode.Khmer, unicode.Mongolian)
+// draws is false of a font that has r only as a coloured picture.
+func draws(face *font.Face, r rune) bool {
+	glyph, ok := face.NominalGlyph(r)
+	_, outlined := face.GlyphData(glyph).(font.GlyphOutline)
+	return ok && outlined
 }

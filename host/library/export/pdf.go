@@ -9,6 +9,9 @@ import (
 	"strconv"
 
 	"codeberg.org/go-pdf/fpdf"
+	"github.com/go-text/typesetting/shaping"
+	"golang.org/x/image/font/gofont/gobold"
+	"golang.org/x/image/font/gofont/goregular"
 
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -43,18 +46,22 @@ type pdf struct {
 	*fpdf.Fpdf
 	y       float64
 	fonts   *typecase
+	shaper  shaping.HarfbuzzShaper
 	accent  []byte
 	anchors map[string]int
 	omitted bool
 }
 
 func writePDF(w io.Writer, b library.Brief, o Options) error {
-	fonts, err := newTypecase(o.Settings.String("library.pdfFont"))
+	fonts, err := newTypecase(o)
 	if err != nil {
 		return err
 	}
 	d := &pdf{Fpdf: fpdf.New("P", "pt", "A4", ""), fonts: fonts, anchors: map[string]int{}}
 	d.accent, _ = hex.DecodeString(o.accent())
+	d.AddUTF8FontFromBytes("go", "", goregular.TTF)
+	d.AddUTF8FontFromBytes("go", "B", gobold.TTF)
+	d.shaper.SetFontCacheSize(32)
 	d.SetTitle(basicPlane(b.Question), true)
 	d.SetCreationDate(b.Created)
 	d.SetAutoPageBreak(false, 0)
@@ -68,14 +75,11 @@ func writePDF(w io.Writer, b library.Brief, o Options) error {
 	return d.Output(w)
 }
 
-func (d *pdf) use(f *face, size float64) {
-	d.AddUTF8FontFromBytes(f.name, "", f.data) // does nothing after the first time
-	d.SetFont(f.name, "", size)
-}
+func (d *pdf) use(bold bool, size float64) { d.SetFont("go", map[bool]string{true: "B"}[bold], size) }
 
 func (d *pdf) newPage() {
 	d.AddPage()
-	d.use(d.fonts.regular, 8)
+	d.use(false, 8)
 	d.SetTextColor(0x66, 0x60, 0x55)
 	d.Text(pageWidth/2, pageHeight-margin/2, strconv.Itoa(d.PageNo()))
 	d.y = margin
@@ -96,23 +100,23 @@ func (d *pdf) set(p paragraph) {
 		d.setPicture(p, l)
 		return
 	}
-	lines := breakLines(d.glyphs(p, l.bold), (pageWidth-2*margin-l.indent)/l.size)
-	d.need(l.leading*float64(min(len(lines), 2)) + l.keep)
-	d.mark(p)
-	for _, line := range lines {
+	g := d.typeset(p, l.bold, (pageWidth-2*margin-l.indent)/l.size)
+	d.need(l.leading*float64(min(len(g.lines), 2)) + l.keep)
+	d.mark(p, g)
+	for _, line := range g.lines {
 		d.need(l.leading)
 		if p.Style == quote {
 			d.SetFillColor(0xd8, 0xd1, 0xc3)
-			d.Rect(margin, d.y, 1.5, l.leading, "F")
+			d.Rect(g.left(0, 1.5), d.y, 1.5, l.leading, "F")
 		}
-		d.setLine(line, l)
+		d.setLine(g, line, l)
 		d.y += l.leading
 	}
 	d.y += l.after
 }
 
 // mark puts what belongs to a paragraph's first line: a citation's target, an entry in the outline, a bullet.
-func (d *pdf) mark(p paragraph) {
+func (d *pdf) mark(p paragraph, g galley) {
 	if p.Anchor != "" {
 		d.SetLink(d.link(p.Anchor), d.y, -1)
 	}
@@ -123,7 +127,7 @@ func (d *pdf) mark(p paragraph) {
 		d.Bookmark(basicPlane(p.Spans[0].Text), 1, d.y)
 	case item:
 		d.SetFillColor(0x1f, 0x1d, 0x1a)
-		d.Circle(margin+6, d.y+looks[item].leading/2, 1.5, "F")
+		d.Circle(g.left(6, 0), d.y+looks[item].leading/2, 1.5, "F")
 	}
 }
 
@@ -134,16 +138,23 @@ func (d *pdf) link(anchor string) int {
 	return d.anchors[anchor]
 }
 
-func (d *pdf) setLine(line []glyph, l look) {
-	for x := margin + l.indent; len(line) > 0; {
-		first := line[0]
-		n := slices.IndexFunc(line, func(g glyph) bool { return g.face != first.face || g.span != first.span })
-		if n < 0 {
-			n = len(line)
-		}
-		width := widthOf(line[:n]) * l.size
-		d.use(first.face, l.size)
-		switch s := first.span; {
+// left is where something begins on the page that is indented from the side on which the paragraph starts.
+func (g galley) left(indent, width float64) float64 {
+	if g.rightToLeft {
+		return pageWidth - margin - indent - width
+	}
+	return margin + indent
+}
+
+func (d *pdf) setLine(g galley, line shaping.Line, l look) {
+	length := 0.0
+	for _, run := range line {
+		length += ems(run.Advance) * l.size
+	}
+	x := g.left(l.indent, length)
+	for _, run := range line {
+		width := ems(run.Advance) * l.size
+		switch s := g.spans[run.Runes.Offset]; {
 		case s.Anchor != "":
 			d.SetTextColor(int(d.accent[0]), int(d.accent[1]), int(d.accent[2]))
 			d.Link(x, d.y, width, l.leading, d.link(s.Anchor))
@@ -155,8 +166,8 @@ func (d *pdf) setLine(line []glyph, l look) {
 		default:
 			d.SetTextColor(0x1f, 0x1d, 0x1a)
 		}
-		d.Text(x, d.y+l.leading/2+l.size*0.35, textOf(line[:n]))
-		x, line = x+width, line[n:]
+		d.draw(run, g.text[run.Runes.Offset:][:run.Runes.Count], x, d.y+l.leading/2+l.size*0.35, l.size)
+		x += width
 	}
 }
 
@@ -169,7 +180,9 @@ func (d *pdf) setPicture(p paragraph, l look) {
 	d.y += height + l.after
 }
 
-// basicPlane drops the characters beyond U+FFFF, which the PDF library cannot encode.
+// lastEncodable is the highest character that the PDF library can write.
+const lastEncodable = 0xffff
+
 func basicPlane(text string) string {
-	return string(slices.DeleteFunc([]rune(protocol.OneLine(text)), func(r rune) bool { return r > 0xffff }))
+	return string(slices.DeleteFunc([]rune(protocol.OneLine(text)), func(r rune) bool { return r > lastEncodable }))
 }

@@ -1,7 +1,7 @@
 //go:build tools
 
 // These tests open each export in a program that people use: Debian's pandoc, poppler-utils and libreoffice-writer,
-// with fonts-wqy-microhei.
+// with fonts-wqy-microhei and fonts-noto-core.
 
 package export
 
@@ -33,6 +33,7 @@ func run(t *testing.T, dir, stdin string, command ...string) string {
 
 func exported(t *testing.T, file string, brief func(testing.TB, Options) library.Brief) (dir string) {
 	o, dir := options(t), t.TempDir()
+	o.noSystemFonts = false
 	must(t, os.WriteFile(filepath.Join(dir, file), render(t, filepath.Ext(file), brief(t, o), o), 0o644))
 	return dir
 }
@@ -72,14 +73,32 @@ func TestPandocReadsTheMarkdownAndThePage(t *testing.T) {
 
 func TestPopplerReadsThePDF(t *testing.T) {
 	citationsWork(t, exported(t, "brief.pdf", sample))
-	dir := exported(t, "brief.pdf", func(testing.TB, Options) library.Brief { return saying(chinese) })
-	contains(t, strings.ReplaceAll(run(t, dir, "", "pdftotext", "brief.pdf", "-"), " ", ""), chinese)
-	run(t, dir, "", "pdftoppm", "-r", "20", "brief.pdf", "page") // complains of a font that it cannot load
-
-	dir = exported(t, "brief.pdf", func(testing.TB, Options) library.Brief {
-		return saying("The old lighthouse of Cairo (مصر أم) was rebuilt in stone after the great storm 😀 of that long winter.")
+	for _, text := range []string{chinese, "أعيد بناء المنارة بعد العاصفة", "המגדלור נבנה מחדש", "प्रकाशस्तंभ का पुनर्निर्माण किया गया", "ประภาคารถูกสร้างขึ้นใหม่"} {
+		dir := exported(t, "brief.pdf", func(testing.TB, Options) library.Brief { return saying(text) })
+		contains(t, strings.ReplaceAll(run(t, dir, "", "pdftotext", "brief.pdf", "-"), " ", ""), strings.ReplaceAll(text, " ", ""))
+		run(t, dir, "", "pdftoppm", "-r", "20", "brief.pdf", "page") // complains of what it cannot draw
+	}
+	dir := exported(t, "brief.pdf", func(testing.TB, Options) library.Brief {
+		return saying("The old lighthouse of Cairo (\U0010fff0 \U0010fff1) was rebuilt in stone after the great storm of that long winter.")
 	})
-	contains(t, run(t, dir, "", "pdftotext", "brief.pdf", "-"), "Cairo ([…]) was", "storm […] of", "could not draw")
+	contains(t, run(t, dir, "", "pdftotext", "brief.pdf", "-"), "Cairo ([…]) was", "could not draw")
+}
+
+func TestWordsOfOtherScriptsStayWholeAndInOrder(t *testing.T) {
+	o := options(t)
+	o.noSystemFonts = false
+	fonts, err := newTypecase(o)
+	must(t, err)
+	for text, want := range map[string]string{"விளக்கம்": "விளக்கம்", "It says عام 1874 بعد here": "It says | بعد|1874|عام | here"} {
+		g := (&pdf{fonts: fonts}).typeset(plain(body, text), false, 100)
+		var runs []string
+		for _, run := range g.lines[0] {
+			runs = append(runs, string(g.text[run.Runes.Offset:][:run.Runes.Count]))
+		}
+		if got := strings.Join(runs, "|"); strings.ReplaceAll(strings.ReplaceAll(got, " ", ""), "||", "|") != strings.ReplaceAll(want, " ", "") {
+			t.Errorf("%s is set as %s", text, got)
+		}
+	}
 }
 
 func TestLibreOfficeReadsTheWordFile(t *testing.T) {

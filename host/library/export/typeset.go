@@ -5,97 +5,114 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/rivo/uniseg"
+	"github.com/go-text/typesetting/bidi"
+	"github.com/go-text/typesetting/di"
+	"github.com/go-text/typesetting/font"
+	"github.com/go-text/typesetting/language"
+	"github.com/go-text/typesetting/shaping"
+	"golang.org/x/image/math/fixed"
 	"golang.org/x/text/unicode/norm"
 )
 
-// omitted stands for a run of characters that no font could draw.
-const omitted = "[…]"
+const (
+	// omitted stands for a run of characters that no font could draw.
+	omitted = "[…]"
+	// em is the size at which all text is shaped.
+	em = 1000
+)
 
-// A glyph is one character, measured in ems.
-type glyph struct {
-	r     rune
-	face  *face
-	width float64
-	span  *span
+func ems(length fixed.Int26_6) float64 { return float64(length) / 64 / em }
+
+// A galley is a paragraph that is shaped and broken into lines, each with its runs from left to right.
+type galley struct {
+	text        []rune
+	spans       []*span // of each character
+	rightToLeft bool
+	lines       []shaping.Line
 }
 
-// glyphs chooses a font for each character of a paragraph. A foreign name or an emoji that cannot be drawn is left
-// out with a note, but a paragraph of the brief or a quote that would be full of holes fails the export.
-func (d *pdf) glyphs(p paragraph, bold bool) (glyphs []glyph) {
-	var drawn, lost []rune
-	for i := range p.Spans {
-		s, omitting := &p.Spans[i], false
-		add := func(r rune, f *face) { glyphs = append(glyphs, glyph{r, f, f.width(r), s}) }
-		for _, r := range norm.NFC.String(s.Text) {
-			switch f := d.fonts.find(r, bold || s.Bold); {
-			case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
-			case f != nil:
-				add(r, f)
-				drawn, omitting = append(drawn, r), omitting && r == ' '
-			case omitting:
-				glyphs, lost = trimSpace(glyphs), append(lost, r)
-			default:
-				for _, r := range omitted {
-					add(r, d.fonts.regular)
+// typeset fills lines of at most measure ems.
+func (d *pdf) typeset(p paragraph, bold bool, measure float64) galley {
+	g := d.spell(p)
+	paragraph := shaping.Input{Text: g.text, RunEnd: len(g.text), Size: fixed.I(em)}
+	if g.rightToLeft = rightToLeft(string(g.text)); g.rightToLeft {
+		paragraph.Direction = di.DirectionRTL
+	}
+	var runs []shaping.Output
+	// Direction and script depend on the whole paragraph; the fonts, also on the span.
+	for _, whole := range new(shaping.Segmenter).Split(paragraph, anyFace{d.fonts.regular}) {
+		for part := whole; part.RunStart < whole.RunEnd; part.RunStart = part.RunEnd {
+			s := g.spans[part.RunStart]
+			for part.RunEnd = part.RunStart; part.RunEnd < whole.RunEnd && g.spans[part.RunEnd] == s; {
+				part.RunEnd++
+			}
+			fonts := d.fonts.weight(bold || s.Bold)
+			fonts.script, part.Face = whole.Script, nil
+			fonts.prefer(g.text[part.RunStart:part.RunEnd])
+			for _, run := range shaping.SplitByFace(part, fonts) {
+				runs = append(runs, d.shaper.Shape(run))
+			}
+		}
+	}
+	wrap := shaping.WrapConfig{Direction: paragraph.Direction, DisableTrailingWhitespaceTrim: true}
+	g.lines, _ = new(shaping.LineWrapper).WrapParagraph(wrap, int(measure*em), g.text, shaping.NewSliceIterator(runs))
+	g.reorder()
+	return g
+}
+
+// anyFace keeps the segmenter from splitting text by its fonts.
+type anyFace struct{ *font.Face }
+
+func (a anyFace) ResolveFace(rune) *font.Face { return a.Face }
+
+// reorder puts each line's runs from left to right, by rule L2 of the Unicode bidirectional algorithm.
+// The wrapper's own order knows two levels, and would cut an Arabic phrase in an English sentence at its numbers.
+func (g galley) reorder() {
+	levels := make([]bidi.Level, 0, len(g.text))
+	runs := new(bidi.Paragraph).Segment(g.text, map[bool]bidi.Direction{false: bidi.LeftToRight, true: bidi.RightToLeft}[g.rightToLeft])
+	for i := range runs.NumRuns() {
+		levels = append(levels, slices.Repeat([]bidi.Level{runs.Run(i).Level}, runs.Run(i).End-len(levels))...)
+	}
+	for level := slices.Max(append(levels, 0)); level > 0; level-- {
+		for _, line := range g.lines {
+			start := 0
+			for i := range len(line) + 1 {
+				if i == len(line) || levels[line[i].Runes.Offset] < level {
+					slices.Reverse(line[start:i])
+					start = i + 1
 				}
-				lost, omitting, d.omitted = append(lost, r), true, true
 			}
 		}
 	}
-	if lost = slices.DeleteFunc(lost, notInWord); 2*len(lost) > len(drawn) && p.Style != source {
-		d.SetError(undrawable(lost[0]))
-	}
-	return glyphs
 }
 
-func undrawable(r rune) error {
-	if needsShaping(r) {
-		return fmt.Errorf("its script (%c) needs joining or reordering, which the PDF export cannot do; export it as html or docx and print that", r)
-	}
-	return fmt.Errorf("no TrueType font on this computer has %c; install one such as WenQuanYi Micro Hei (fonts-wqy-microhei), name one in library.pdfFont, or export it as html or docx", r)
-}
-
-// breakLines fills lines of at most measure ems, breaking where Unicode allows and, in a word too long, anywhere.
-func breakLines(glyphs []glyph, measure float64) (lines [][]glyph) {
-	var line []glyph
-	rest, state := textOf(glyphs), -1
-	for rest != "" {
-		var segment string
-		segment, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
-		word := glyphs[:len([]rune(segment))]
-		glyphs = glyphs[len(word):]
-		if len(line) > 0 && widthOf(line)+widthOf(trimSpace(word)) > measure {
-			lines, line = append(lines, line), nil
-		}
-		for _, g := range word {
-			if g.r != ' ' && widthOf(line)+g.width > measure {
-				lines, line = append(lines, line), nil
+// spell lists a paragraph's characters. A foreign name or an emoji that cannot be drawn is left out with a note,
+// but a paragraph of the brief or a quote that would be full of holes fails the export.
+func (d *pdf) spell(p paragraph) (g galley) {
+	var lost []rune
+	fonts, drawn := d.fonts.weight(false), 0
+	for i := range p.Spans {
+		omitting := false
+		for _, r := range norm.NFC.String(p.Spans[i].Text) {
+			switch fonts.script = language.LookupScript(r); {
+			case invisible(r) || fonts.find(r) != nil:
+				g.text, drawn, omitting = append(g.text, r), drawn+1, omitting && (r == ' ' || invisible(r))
+			case omitting:
+				for g.text[len(g.text)-1] == ' ' {
+					g.text = g.text[:len(g.text)-1]
+				}
+				lost = append(lost, r)
+			default:
+				g.text, lost, omitting, d.omitted = append(g.text, []rune(omitted)...), append(lost, r), true, true
 			}
-			line = append(line, g)
 		}
+		g.spans = append(g.spans, slices.Repeat([]*span{&p.Spans[i]}, len(g.text)-len(g.spans))...)
 	}
-	return append(lines, line)
+	if lost = slices.DeleteFunc(lost, notInWord); 2*len(lost) > drawn && p.Style != source {
+		d.SetError(fmt.Errorf("no font on this computer has %c; install one such as Noto Sans for its script, name one in library.pdfFont, or export it as html or docx", lost[0]))
+	}
+	return g
 }
 
-func textOf(glyphs []glyph) string {
-	runes := make([]rune, len(glyphs))
-	for i, g := range glyphs {
-		runes[i] = g.r
-	}
-	return string(runes)
-}
-
-func widthOf(glyphs []glyph) (width float64) {
-	for _, g := range glyphs {
-		width += g.width
-	}
-	return width
-}
-
-func trimSpace(glyphs []glyph) []glyph {
-	for len(glyphs) > 0 && glyphs[len(glyphs)-1].r == ' ' {
-		glyphs = glyphs[:len(glyphs)-1]
-	}
-	return glyphs
-}
+// invisible characters only steer the shaping.
+func invisible(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Variation_Selector) }
