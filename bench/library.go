@@ -112,6 +112,7 @@ func librarySuite(ctx context.Context, b *bench) error {
 		}
 		return err
 	}
+	cloned := func(int) error { return os.RemoveAll(filepath.Join(b.scratch, large.name, ".fieldnote")) }
 	if _, err := output(b.fieldnote(ctx, small.name, "library", "search", small.questions[0].Question)); err != nil { // fetches the reranker
 		return err
 	}
@@ -122,12 +123,14 @@ func librarySuite(ctx context.Context, b *bench) error {
 	}{
 		{"`fieldnote --help`", "under 100 ms", 11, nothing, command(small, "--help")},
 		{"`library list`, 10 briefs", "under 100 ms", 11, nothing, command(small, "library", "list")},
-		{fmt.Sprintf("`library list`, %d briefs, none listed before", many), "", 1, nothing, command(large, "library", "list")},
+		{fmt.Sprintf("`library list`, %d briefs, none listed before", many), "under 200 ms", 1, nothing, command(large, "library", "list")},
 		{"the same, again", "under 200 ms", 7, nothing, command(large, "library", "list")},
 		{"the same, after one more brief", "under 200 ms", 7, large.settle, command(large, "library", "list")},
-		{fmt.Sprintf("`library search`, %d briefs, none searched before", many), "", 1, nothing, search},
+		{fmt.Sprintf("`library search`, %d briefs, none searched before", many), "under 1 s", 1, nothing, search},
 		{"the same, again, with loading the reranker", "under 1 s", 7, nothing, search},
 		{"the same, after one more brief", "under 1 s", 7, large.settle, search},
+		{"The first `library list` in a clone of that library", "", 3, cloned, command(large, "library", "list")},
+		{"The first `library search` in a clone", "", 3, cloned, search},
 	} {
 		took, err := medianTime(m.runs, m.prepare, m.work)
 		if err != nil {

@@ -8,6 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
+
+	quick "github.com/segmentio/encoding/json"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
@@ -48,16 +52,20 @@ func (l *Library) Load(id string) (Brief, error) {
 	if err != nil {
 		return Brief{}, err
 	}
-	record, damage := l.read(n, reportJSON)
+	return l.load(n, l.exchanges(n))
+}
+
+func (l *Library) load(id name, exchanges []int) (Brief, error) {
+	record, damage := l.read(id, reportJSON)
 	if damage != nil {
-		if !l.holds(n) {
-			return Brief{}, notFound(id)
+		if !l.holds(id) {
+			return Brief{}, notFound(string(id))
 		}
 		return Brief{}, *damage
 	}
 	b := Brief{Record: record, FollowUps: []protocol.Record{}}
-	for _, number := range l.exchanges(n) {
-		if record, damage := l.read(n, exchangeFile(number, "json")); damage != nil {
+	for _, number := range exchanges {
+		if record, damage := l.read(id, exchangeFile(number, "json")); damage != nil {
 			b.Damaged = append(b.Damaged, *damage)
 		} else {
 			record.Exchange = number
@@ -81,8 +89,8 @@ func (l *Library) exchanges(id name) []int {
 	entries, _ := os.ReadDir(l.folder(id))
 	var numbers []int
 	for _, entry := range entries {
-		var n int
-		if _, err := fmt.Sscanf(entry.Name(), "exchange-%d.json", &n); err == nil && n > 0 && entry.Name() == exchangeFile(n, "json") {
+		digits := strings.TrimSuffix(strings.TrimPrefix(entry.Name(), "exchange-"), ".json")
+		if n, err := strconv.Atoi(digits); err == nil && n > 0 && entry.Name() == exchangeFile(n, "json") {
 			numbers = append(numbers, n, max(n-1, 1))
 		}
 	}
@@ -122,7 +130,7 @@ func readRecord(path string) (protocol.Record, error) {
 }
 
 func parseRecord(data []byte) (record protocol.Record, err error) {
-	if err = json.Unmarshal(data, &record); err != nil {
+	if err = unmarshal(data, &record); err != nil {
 		// A newer format need not fit the record, but still has to be named as such.
 		var head struct{ Format int }
 		_ = json.Unmarshal(data, &head)
@@ -137,6 +145,15 @@ func parseRecord(data []byte) (record protocol.Record, err error) {
 		return record, errors.New("is not the record of a settled brief" + mend)
 	}
 	return record, nil
+}
+
+// unmarshal uses a decoder that is twice as quick as the standard one, but words its errors badly and does not limit
+// nesting. So it gets only what is too short to overflow the stack.
+func unmarshal(data []byte, into any) error {
+	if len(data) <= 256<<10 && quick.Unmarshal(data, into) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, into)
 }
 
 func kept(status protocol.Status) bool {

@@ -3,8 +3,7 @@ package library
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -13,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -20,7 +21,7 @@ import (
 )
 
 // A catalogue caches something small about each brief, so that listing and searching need not parse them all.
-// Settling never touches it: each read compares it with the folders and mends it.
+// Settling appends a card, and each read compares the cards with the folders and mends them.
 type catalogue[T any] struct {
 	file     string // its name carries its format
 	describe func(Brief) T
@@ -90,16 +91,16 @@ func (c catalogue[T]) cards(l *Library) ([]card[T], error) {
 	}
 	if changed {
 		// Without the cache, as in a read-only project, all still works.
-		_ = l.locked(func() error { return c.store(l, cards, "") })
+		_ = l.locked(func() error { return errors.Join(l.dropOldCatalogues(), c.store(l, cards, "")) })
 	}
 	return cards, nil
 }
 
 func (c catalogue[T]) write(l *Library, id name) card[T] {
 	// The stamp is taken first, so that a change during the reading is seen next time.
-	fresh := card[T]{ID: id, Exchanges: len(l.exchanges(id))}
-	fresh.Stamp = l.stamp(id, fresh.Exchanges)
-	b, err := l.Load(string(id))
+	exchanges := l.exchanges(id)
+	fresh := card[T]{ID: id, Exchanges: len(exchanges), Stamp: l.stamp(id, len(exchanges))}
+	b, err := l.load(id, exchanges)
 	fresh.Whole, fresh.Damaged = err == nil, b.Damaged
 	if damage, ok := errors.AsType[Damage](err); ok {
 		fresh.Damaged = []Damage{damage}
@@ -111,22 +112,41 @@ func (c catalogue[T]) write(l *Library, id name) card[T] {
 
 func (c catalogue[T]) path(l *Library) string {
 	// A record that an older program cannot read has a different card in a newer one.
-	return filepath.Join(l.state, fmt.Sprintf("%s-%d.gob", c.file, protocol.Format))
+	return filepath.Join(l.state, fmt.Sprintf("%s-%d.cards", c.file, protocol.Format))
 }
 
-// load returns nothing from a file that is missing or fails its checksum.
-func (c catalogue[T]) load(l *Library) (cards []card[T]) {
-	data, _ := os.ReadFile(c.path(l))
-	end := len(data) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
-		return nil
-	}
-	for in := gob.NewDecoder(bytes.NewReader(data[:end])); ; {
-		var next card[T]
-		if in.Decode(&next) != nil {
-			return cards
+// line is a card as its file holds it: a checksum, then JSON. Of a brief's lines, the last counts.
+func (c card[T]) line() []byte {
+	data, _ := json.Marshal(c) // what does not encode has no card
+	return slices.Concat(checksum(data), []byte(" "), data, []byte("\n"))
+}
+
+func checksum(data []byte) []byte { return fmt.Appendf(nil, "%08x", crc32.ChecksumIEEE(data)) }
+
+// load gives an empty card for a line that is torn or damaged.
+func (c catalogue[T]) load(l *Library) []card[T] {
+	file, _ := os.ReadFile(c.path(l))
+	lines := slices.Collect(bytes.Lines(file))
+	cards := make([]card[T], len(lines))
+	inParallel(len(lines), func(i int) {
+		sum, data, _ := bytes.Cut(bytes.TrimSpace(lines[i]), []byte(" "))
+		if !bytes.Equal(sum, checksum(data)) || unmarshal(data, &cards[i]) != nil {
+			cards[i] = card[T]{}
 		}
-		cards = append(cards, next)
+	})
+	return cards
+}
+
+// add needs the library locked. If it fails, the next read mends the catalogue.
+func (c catalogue[T]) add(l *Library, id name) {
+	state, err := os.OpenRoot(l.state) // a cloned project could bring a link in the file's place
+	if err != nil {
+		return
+	}
+	defer state.Close()
+	if f, err := state.OpenFile(filepath.Base(c.path(l)), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = f.Write(c.write(l, id).line())
+		_ = f.Close()
 	}
 }
 
@@ -141,18 +161,27 @@ func (c catalogue[T]) store(l *Library, cards []card[T], except name) error {
 		present[id] = id != except
 	}
 	return durable.Write(c.path(l), 0o600, func(w io.Writer) error {
-		sum := crc32.NewIEEE()
-		buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 1<<16)
-		out := gob.NewEncoder(buffered)
+		out := bufio.NewWriterSize(w, 1<<16)
 		for _, card := range cards {
 			if present[card.ID] {
-				if err := out.Encode(card); err != nil {
-					return err
-				}
+				_, _ = out.Write(card.line()) // Flush reports it
 			}
 		}
-		return errors.Join(buffered.Flush(), binary.Write(w, binary.BigEndian, sum.Sum32()))
+		return out.Flush()
 	})
+}
+
+// dropOldCatalogues needs the library locked. It removes those of other versions, and those that a kill left half written.
+func (l *Library) dropOldCatalogues() error {
+	entries, err := os.ReadDir(l.state)
+	for _, entry := range entries {
+		path := filepath.Join(l.state, entry.Name())
+		isCatalogue := slices.Contains([]string{".cards", ".gob"}, filepath.Ext(path)) || strings.HasPrefix(entry.Name(), ".tmp-")
+		if isCatalogue && path != summaries.path(l) && path != wordings.path(l) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 func (c catalogue[T]) forget(l *Library, id name) error {

@@ -150,6 +150,11 @@ func finish(t *testing.T, l *Library, change, old string, done bool) {
 		_, err = run.Settle(record("new"))
 		must(t, err)
 	}
+	var swept []string
+	for _, failure := range []error{errors.New("busy"), nil, nil} {
+		_ = l.Sweep(func(d Deletion) error { swept = append(swept, d.ID); return failure })
+	}
+	equal(t, swept, map[string][]string{"delete": {old, old}}[change])
 	equal(t, len(files(t, l.dir)), map[string]int{"settle": 6, "follow-up": 5, "delete": 0}[change])
 	equal(t, len(l.runNames()), 0)
 	if _, ok := l.Trunk(old, "key"); ok == (change == "delete") {
@@ -200,6 +205,7 @@ func TestPromise24DamageIsNamedAndContained(t *testing.T) {
 	for cause, harm := range map[string]func(string) error{
 		"is damaged":                           rewrite(func(s string) string { return s[:len(s)/2] }),
 		"is damaged (unexpected end":           rewrite(func(string) string { return "" }),
+		"is damaged (invalid character '['":    rewrite(func(string) string { return `{"x":` + strings.Repeat("[", 8<<20) }),
 		"is not the record":                    rewrite(func(string) string { return "{}" }),
 		"has format 2, from a newer fieldnote": rewrite(func(string) string { return `{"created": 7, "format": 2}` }),
 		"is missing":                           os.Remove,

@@ -1,18 +1,21 @@
 package library
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 const trashPrefix = ".deleted-brief-"
 
 // Delete removes a brief, settled, damaged or interrupted, with its journals, its saved trunk and its catalogue
-// entries. It refuses one that is running, or whose folder holds files of the user's.
+// entries. It refuses one that is running, or whose folder holds files of the user's. What is kept of the brief
+// outside the library is for Sweep.
 func (l *Library) Delete(id string) error {
 	n, err := parseID(id)
 	if err != nil {
@@ -56,13 +59,16 @@ func (l *Library) foreignFile(id name) string {
 }
 
 func (l *Library) forget(id name, runs []*Run) error {
+	if err := l.noteDeletion(id); err != nil {
+		return err
+	}
 	for _, run := range runs {
 		if err := run.erase(); err != nil {
 			return err
 		}
 	}
 	// What was derived from the brief goes first: if this is cut short, the brief is still there to delete again.
-	if err := errors.Join(l.dropTrunks(id), summaries.forget(l, id), wordings.forget(l, id)); err != nil {
+	if err := errors.Join(l.dropTrunks(id), l.dropOldCatalogues(), summaries.forget(l, id), wordings.forget(l, id)); err != nil {
 		return err
 	}
 	if l.holds(id) {
@@ -83,6 +89,71 @@ func (l *Library) emptyTrash() error {
 	for _, name := range names {
 		if strings.HasPrefix(name, trashPrefix) {
 			err = errors.Join(err, l.disk.remove(filepath.Join(l.dir, name)))
+		}
+	}
+	return err
+}
+
+// A Deletion is a brief that has left the library, and may have left media and caches elsewhere.
+type Deletion struct {
+	ID      string
+	sources []string // nil if they are not known
+}
+
+// MayHaveUsed reports whether the brief drew on a source, or might have.
+func (d Deletion) MayHaveUsed(source string) bool {
+	return d.sources == nil || slices.Contains(d.sources, source)
+}
+
+func (l *Library) deletionNote(id name) string { return filepath.Join(l.state, "deleted", string(id)) }
+
+// noteDeletion comes before anything is removed, so that a host that is killed leaves word for the next.
+func (l *Library) noteDeletion(id name) error {
+	var sources []string
+	if b, err := l.Load(string(id)); err == nil && len(b.Damaged) == 0 && len(l.runsOf(id)) == 0 {
+		sources = []string{}
+		for _, r := range b.Records() {
+			sources = append(sources, r.Sources...)
+		}
+	}
+	data, _ := json.Marshal(sources) // strings always encode
+	path := l.deletionNote(id)
+	if err := errors.Join(l.disk.mkdir(filepath.Dir(path)), l.disk.remove(path)); err != nil {
+		return err
+	}
+	// Deleting must work on a full disk, where the note stays empty.
+	if err := l.disk.append(path, data); err != nil && !exists(path) {
+		return err
+	}
+	return l.disk.syncDir(filepath.Dir(path))
+}
+
+// Sweep calls forget for each deleted brief, whichever host deleted it, until that has once succeeded.
+func (l *Library) Sweep(forget func(Deletion) error) error {
+	if notes, _ := os.ReadDir(l.deletionNote("")); len(notes) == 0 {
+		return nil
+	}
+	var deletions []Deletion
+	err := l.locked(func() error {
+		notes, err := os.ReadDir(l.deletionNote(""))
+		for _, note := range notes {
+			id, invalid := parseID(note.Name())
+			if invalid != nil || !note.Type().IsRegular() || l.holds(id) || len(l.runsOf(id)) > 0 { // it was not deleted after all
+				err = errors.Join(err, l.disk.remove(l.deletionNote(name(note.Name()))))
+				continue
+			}
+			d := Deletion{ID: string(id)}
+			data, _ := os.ReadFile(l.deletionNote(id))
+			_ = json.Unmarshal(data, &d.sources) // or else they are not known
+			deletions = append(deletions, d)
+		}
+		return errors.Join(err, l.emptyTrash())
+	})
+	for _, d := range deletions {
+		if failed := forget(d); failed != nil {
+			err = errors.Join(err, fmt.Errorf("brief %s is deleted, but not yet all that it left behind: %w", d.ID, failed))
+		} else {
+			err = errors.Join(err, l.disk.remove(l.deletionNote(name(d.ID))))
 		}
 	}
 	return err

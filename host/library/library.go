@@ -28,7 +28,7 @@ var (
 // A Library is safe for concurrent use.
 type Library struct {
 	dir      string // the briefs
-	state    string // journals, catalogues and the lock
+	state    string // journals, catalogues, notes of deletions and the lock
 	settings *config.Config
 	disk     disk
 }
@@ -96,7 +96,7 @@ func (l *Library) Resolve(text string) (string, error) {
 // locked runs f while no other host, and no other goroutine, changes the library.
 func (l *Library) locked(f func() error) error {
 	// What is in these folders is cleared away without asking, so a cloned project must not point them elsewhere.
-	for _, dir := range []string{l.state, l.runFolder("")} {
+	for _, dir := range []string{l.state, l.runFolder(""), l.deletionNote("")} {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			return fmt.Errorf("%s is a link or a file, where fieldnote needs a folder of its own; remove it", dir)
 		}

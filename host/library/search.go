@@ -47,6 +47,7 @@ var wordings = catalogue[wording]{"wordings-1", func(b Brief) wording {
 func fold(texts ...string) string {
 	var b strings.Builder
 	for _, t := range texts {
+		b.Grow(len(t) + 1)
 		gap := true
 		for _, r := range norm.NFKD.String(t) {
 			switch {

@@ -30,6 +30,8 @@ func (r *Run) Settle(record protocol.Record) (protocol.Record, error) {
 			return errors.Join(err, l.disk.remove(r.stage()))
 		}
 		_ = r.erase() // the brief is safe, and Interrupted clears what is left
+		summaries.add(l, r.name.brief())
+		wordings.add(l, r.name.brief())
 		return nil
 	})
 	if err != nil {
