@@ -51,6 +51,11 @@ func (h *Host) Search(ctx context.Context, ask protocol.Ask, top int) ([]protoco
 
 // equipWith loads models while the sources start and index. Whichever fails first is the error, so a mistyped folder costs no download.
 func (h *Host) equipWith(ctx context.Context, run *research.Run, setup brief.Setup, load func(context.Context) error) (release func(), err error) {
+	if h.options.Approved != nil {
+		if err := h.options.Approved(); err != nil {
+			return nil, notReady{err}
+		}
+	}
 	run.Recipe, run.Dev, run.Settings, run.Image = h.options.Recipe, h.options.Dev, h.researchSettings, h.image
 	run.Prompts = research.Prompts{Dir: filepath.Join(h.config.Dir(), "prompts")}
 	rules, err := h.govern(ctx, run)

@@ -34,8 +34,8 @@ func (h *Host) fetch(req *http.Request) (*http.Response, error) {
 	settings := h.config.Ability(webSource)
 	var allow fetch.Allow
 	allow.Hosts, _ = settings["allowHosts"].([]string)
-	if ability.Caller(req.Context()) == webSource {
-		allow.Origin = web.ProviderAddress(settings, req.Header.Get(web.ProviderHeader))
+	if provider := req.Header.Get(web.ProviderHeader); provider != "" && ability.Caller(req.Context()) == webSource {
+		allow.Origin, allow.Search = web.ProviderAddress(settings, provider), true
 	}
 	req.Header.Del(web.ProviderHeader)
 	return h.fetcher.Do(req, allow)

@@ -63,6 +63,8 @@ type Options struct {
 	NoModels bool
 	// Offer asks the user whether to make a large download or take the small profile. Without it, the large one is fetched.
 	Offer func(question string) (large bool)
+	// Approved is asked before each brief reads the project's prompts and scripts. Its error stops the brief.
+	Approved func() error
 
 	// Dev adds the events that the dev pane shows.
 	Dev bool
@@ -113,6 +115,7 @@ func Open(ctx context.Context, o Options) (*Host, error) {
 	if h.models, err = openModels(ctx, o, settings, h.hub.Emit); err != nil {
 		return nil, err
 	}
+	_ = h.sweep(ctx) // what a killed host left undone; the next start tries again
 	return h, nil
 }
 

@@ -3,9 +3,7 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/library"
@@ -20,23 +18,25 @@ func (h *Host) SearchLibrary(ctx context.Context, query string, top int) ([]libr
 // Delete removes a brief and forgets it: its trunk, the media that only it used, its place in the corpus's index,
 // and the cached web pages. A running brief is refused.
 func (h *Host) Delete(ctx context.Context, id string) error {
-	b, unread := h.library.Load(id)
 	h.desk.Forget(id)
 	if err := h.library.Delete(id); err != nil {
 		return err
 	}
 	defer h.hub.Emit(protocol.Deleted{Brief: id})
-	ctx = context.WithoutCancel(ctx) // the brief is gone, so there would be no second chance
-	err := h.media.Release(id)
-	h.forgetInIndexes(ctx)
-	if unread != nil || slices.ContainsFunc(b.Records(), func(r protocol.Record) bool { return slices.Contains(r.Sources, webSource) }) {
-		_, cleared := h.abilities.Call(ctx, webSource, "clear_cache", []byte("{}"))
-		err = errors.Join(err, cleared)
-	}
-	if err != nil {
-		return fmt.Errorf("brief %s is deleted, but not all that it left behind: %w", id, err)
-	}
-	return nil
+	return h.sweep(context.WithoutCancel(ctx))
+}
+
+// sweep clears away what deleted briefs have left outside the library.
+func (h *Host) sweep(ctx context.Context) error {
+	return h.library.Sweep(func(d library.Deletion) error {
+		err := h.media.Release(d.ID)
+		h.forgetInIndexes(ctx)
+		if d.MayHaveUsed(webSource) {
+			_, cleared := h.abilities.Call(ctx, webSource, "clear_cache", []byte("{}"))
+			err = errors.Join(err, cleared)
+		}
+		return err
+	})
 }
 
 // forgetInIndexes refreshes the index of each folder that holds the library and has been a corpus, even if only by
