@@ -18,6 +18,7 @@ type Hub struct {
 	state   State
 	recent  [backlog]Entry
 	changed chan struct{} // nil while nobody waits
+	choice  chan bool     // of the latest offer
 }
 
 // Emit folds an event. It is cheap, never waits for a reader, and may be called from any goroutine.
