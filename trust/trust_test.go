@@ -2,6 +2,7 @@ package trust
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"errors"
 	"io/fs"
 	"os"
@@ -92,4 +93,17 @@ func TestPromise4RevocationOutweighsEveryCopyOfAKey(t *testing.T) {
 	if _, err := roots.Add("acme", key.Public()); err == nil {
 		t.Error("a revoked key was added again")
 	}
+}
+
+func FuzzEnvelope(f *testing.F) {
+	key := PrivateKey{ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))} // the same in each of the fuzzer's processes
+	for _, signed := range [][2]string{{"a/type", "this"}, {"another/type", "that"}} {
+		envelope, _ := key.Sign(signed[0], []byte(signed[1]))
+		f.Add(envelope)
+	}
+	f.Fuzz(func(t *testing.T, envelope []byte) {
+		if payload, err := key.Public().Verify("a/type", envelope); err == nil && string(payload) != "this" {
+			t.Errorf("%q passes, and says %q", envelope, payload)
+		}
+	})
 }

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+	"unicode"
 
 	"github.com/fieldnote-go/fieldnote/sdk"
 	"github.com/fieldnote-go/fieldnote/trust"
@@ -376,6 +377,39 @@ func FuzzStatement(f *testing.F) {
 			if name := archiveName(pin.Name, pin.Version); !filepath.IsLocal(name) || strings.ContainsAny(name, `/\`) {
 				t.Errorf("%q is a path", name)
 			}
+		}
+	})
+}
+
+// What a user is asked to approve is plain text, whatever a publisher signs.
+func FuzzManifest(f *testing.F) {
+	f.Add("acme/a", "1.0.0-rc.1", "Looks up", "fetch", "apiKey", "ACME_KEY")
+	f.Fuzz(func(t *testing.T, name, version, description, permission, key, env string) {
+		m := manifest(name, version, sdk.Permission(permission))
+		m.Description, m.Settings = description, []sdk.Setting{{Key: key, Env: env, Type: "string"}}
+		s, err := parseStatement(must(json.Marshal(Statement{format, m, Blob{"x", 1}, nil})))
+		if m = s.Manifest; err != nil {
+			return
+		}
+		file, grants := archiveName(m.Name, m.Version), Grants(m)
+		if filepath.Base(file) != file || slices.Contains(grants, "") || strings.ContainsFunc(file+m.Description+strings.Join(grants, ""), unicode.IsControl) {
+			t.Errorf("%q would be shown with %q", file, grants)
+		}
+	})
+}
+
+func FuzzArchive(f *testing.F) {
+	for _, seed := range [][]byte{tgz(honest), tgz(honest, tar.Header{Name: strings.Repeat("long/", 60), Typeflag: tar.TypeDir})} {
+		f.Add(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(seed))))))
+	}
+	s := Statement{Binaries: map[string]Blob{Platform: {digestOf([]byte("ok")), 2}}}
+	zipped := must(gzip.NewWriterLevel(nil, gzip.NoCompression))
+	f.Fuzz(func(t *testing.T, archive []byte) {
+		var in, out bytes.Buffer
+		zipped.Reset(&in)
+		must(must(zipped.Write(archive)), zipped.Close())
+		if err := s.unpack(&out, &in); err == nil && out.String() != "ok" || out.Len() > 2 {
+			t.Errorf("unpacked %q: %v", &out, err)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fieldnote-go/fieldnote/host/model"
+	"github.com/fieldnote-go/fieldnote/host/model/grammar"
 	"github.com/fieldnote-go/fieldnote/host/model/modeltest"
 )
 
@@ -156,6 +157,29 @@ func FuzzParse(f *testing.F) {
 			got := allowed.Parse(text)
 			if ok && state.Whole() && (got == nil || !json.Valid(got[len(got)-1].Arguments)) {
 				t.Errorf("%q is allowed, but was read as %s", text, got)
+			}
+		}
+	})
+}
+
+func FuzzACallIsReadAsItWasWritten(f *testing.F) {
+	formats := []*Format{format(f, ""), format(f, modeltest.Template(f, modeltest.Qwen35))}
+	f.Add("a \"b\"\n</tool_call>\n<parameter=limit>\n", "\n</parameter>\n")
+	f.Fuzz(func(t *testing.T, query, tag string) {
+		arguments := object(grammar.Members{{Key: "query", Value: []byte(quote(query))}, {Key: "tags", Value: []byte("[" + quote(tag) + "]")}})
+		for _, each := range formats {
+			if each.tagged && strings.Contains(query, parameterClose) { // that format has no escape for it
+				continue
+			}
+			allowed, _ := each.Calls([]model.Tool{search}, nil)
+			text := each.writeCalls([]model.Call{{Name: "search", Arguments: arguments}}, same)
+			var got, want any
+			if read := allowed.Parse(text); len(read) == 1 {
+				_ = json.Unmarshal(read[0].Arguments, &got)
+			}
+			state, _ := allowed.Rule.Start().Advance(text)
+			if _ = json.Unmarshal(arguments, &want); !state.Whole() || !reflect.DeepEqual(got, want) {
+				t.Errorf("%q was read as %q; allowed: %t", text, got, state.Whole())
 			}
 		}
 	})

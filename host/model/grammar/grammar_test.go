@@ -3,6 +3,7 @@ package grammar
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -133,6 +134,7 @@ func FuzzJSON(f *testing.F) {
 	}
 	f.Add(`{"anyOf":[{"type":"array","items":{"$ref":"#/b"}},{"$ref":"#/b"}],"b":{"anyOf":[{"$ref":"#"}]}}`)
 	f.Add(`{"$ref":"#/a","a":{"anyOf":[{"type":"array","items":{"$ref":"#/b"}},{"$ref":"#/b"}]},"b":{"anyOf":[{"$ref":"#/a"}]}}`)
+	f.Add(strings.Repeat(`{"type":["array","array"],"items":`, 60) + "{}" + strings.Repeat("}", 60))
 	f.Fuzz(func(t *testing.T, schema string) {
 		if rule, err := JSON([]byte(schema)); err == nil {
 			if text, whole := walk(rule, rand.New(rand.NewPCG(1, 2))); whole && !json.Valid([]byte(text)) {

@@ -75,7 +75,9 @@ func (s schema) types() (names []string) {
 		return []string{t}
 	case []any:
 		for _, name := range t {
-			names = append(names, fmt.Sprint(name))
+			if name := fmt.Sprint(name); !slices.Contains(names, name) { // a repeat would double the work at each level
+				names = append(names, name)
+			}
 		}
 	case nil:
 		if s.Properties != nil {
