@@ -37,6 +37,9 @@ func onStrings(names string, fn func(c *call, s []string) (any, error)) builtin 
 		if err := c.unpack(pairs...); err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(values, func(s string) bool { return len(s) > maxBytes }) {
+			return nil, errTooLarge // what is made of it could be many times that
+		}
 		return fn(c, values)
 	}
 }
@@ -75,6 +78,9 @@ func builtins() starlark.StringDict {
 				declare(table.names, name, fn)
 			}
 		}
+		for name, size := range functions {
+			table.names[name] = measured(starlark.Universe[name].(*starlark.Builtin), "", size)
+		}
 		table.names.Freeze()
 	})
 	return table.names
@@ -87,7 +93,7 @@ func declare(names starlark.StringDict, name string, fn builtin) {
 			serve = c.parent.ask
 		}
 		result, err := serve(c)
-		if err != nil && !strings.HasPrefix(err.Error(), name) {
+		if err != nil && name[0] != '$' && !strings.HasPrefix(err.Error(), name) {
 			err = fmt.Errorf("%s: %w", name, err)
 		}
 		if err != nil {

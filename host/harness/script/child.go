@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ import (
 )
 
 // A confined script runs in this program, started again. The parent sends one job on stdin, serves the built-ins that
-// need the host, and reads one outcome. The child has no environment, so it never holds a key.
+// need the host, and reads one outcome. The child does not inherit the environment, so it never holds a key.
 
 const childVariable = "FIELDNOTE_SCRIPT"
 
@@ -189,6 +190,9 @@ func (r *run) supervise(j job) (message, error) {
 	defer stop(nil)
 	cmd, stderr := exec.CommandContext(ctx, self), &output{stop: stop}
 	cmd.Env, cmd.Stderr = []string{childVariable + "=1", "GOMAXPROCS=2"}, stderr
+	if runtime.GOOS != "linux" { // there, the program does not start unless it can find the user's cache folder
+		cmd.Env = append(cmd.Env, "HOME="+os.Getenv("HOME"), "LocalAppData="+os.Getenv("LocalAppData"))
+	}
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

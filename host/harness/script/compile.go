@@ -3,7 +3,6 @@ package script
 import (
 	"errors"
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 
@@ -60,7 +59,7 @@ func (r *run) function(code files.Code, env starlark.StringDict, params string) 
 	return starlark.EvalExprOptions(dialect, r.thread, lambda, env)
 }
 
-// instrument routes three constructs through built-ins that no script can name.
+// instrument routes some constructs through built-ins that no script can name.
 // The interpreter offers no other way into an operator, and counts no steps inside one.
 func instrument(node syntax.Node) bool {
 	wrap := func(builtin string, operand *syntax.Expr) {
@@ -79,10 +78,19 @@ func instrument(node syntax.Node) bool {
 			wrap("$in", &n.Y)
 		case syntax.STAR:
 			wrap("$times", &n.Y)
+		case syntax.PERCENT:
+			wrap("$text", &n.X)
+		}
+	case *syntax.DotExpr:
+		if methods[n.Name.Name] != nil {
+			wrap("$text", &n.X)
 		}
 	case *syntax.AssignStmt:
-		if n.Op == syntax.STAR_EQ {
+		switch n.Op {
+		case syntax.STAR_EQ:
 			wrap("$times", &n.RHS)
+		case syntax.PERCENT_EQ:
+			wrap("$printed", &n.RHS)
 		}
 	case *syntax.ForStmt:
 		loop(n.X)
@@ -100,6 +108,19 @@ var instruments = map[string]builtin{
 		return c.args[0], nil
 	},
 	"$times": func(c *call) (any, error) { return factor{c.args[0]}, nil },
+	"$text":  func(c *call) (any, error) { return measuring(c.args[0]), nil },
+	"$printed": func(c *call) (any, error) {
+		if printedBytes(c.args[0]) > maxResult {
+			return nil, errMemory
+		}
+		return c.args[0], nil
+	},
+	"getattr": func(c *call) (any, error) {
+		if len(c.args) > 0 {
+			c.args = slices.Concat(starlark.Tuple{measuring(c.args[0])}, c.args[1:])
+		}
+		return starlark.Universe["getattr"].(*starlark.Builtin).CallInternal(c.thread, c.args, c.kwargs)
+	},
 	// A loop counts its steps, so it may run over any range. Anything else would build or scan the range in one step.
 	"$loop": func(c *call) (any, error) {
 		if fn, ok := c.args[0].(*starlark.Builtin); ok && fn.Name() == "range" {
@@ -127,31 +148,4 @@ func (d searchedDict) Has(x starlark.Value) (bool, error) {
 	whole, err := encode(d.Dict)
 	escaped, _ := encode(text)
 	return strings.Contains(whole, string(text)) || strings.Contains(whole, escaped[1:len(escaped)-1]), err
-}
-
-// A factor is the right side of `*`, which refuses a product too large to hold.
-type factor struct{ starlark.Value }
-
-func (f factor) Binary(op syntax.Token, left starlark.Value, _ starlark.Side) (starlark.Value, error) {
-	if productBytes(left, f.Value) > maxMemory/4 || productBytes(f.Value, left) > maxMemory/4 {
-		return nil, errMemory
-	}
-	return starlark.Binary(op, left, f.Value)
-}
-
-func productBytes(x, times starlark.Value) float64 {
-	n, ok := times.(starlark.Int)
-	if !ok {
-		return 0
-	}
-	switch x := x.(type) {
-	case starlark.String, starlark.Bytes:
-		return float64(starlark.Len(x)) * float64(n.Float())
-	case starlark.Int:
-		if _, small := x.Int64(); !small && new(big.Int).Mul(x.BigInt(), n.BigInt()).BitLen() > 1<<20 {
-			return maxMemory
-		}
-		return 0
-	}
-	return valueBytes * float64(max(starlark.Len(x), 0)) * float64(n.Float())
 }

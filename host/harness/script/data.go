@@ -91,7 +91,7 @@ func encodeQuery(c *call) (any, error) {
 	if err := c.unpack("params", &params); err != nil {
 		return nil, err
 	}
-	query := url.Values{}
+	query, size := url.Values{}, 0
 	for name, value := range params.Entries() {
 		values := []starlark.Value{value}
 		if several, ok := value.(starlark.Iterable); ok {
@@ -102,6 +102,9 @@ func encodeQuery(c *call) (any, error) {
 				return nil, err
 			} else if v != starlark.None {
 				query.Add(str(name), text)
+				if size += len(str(name)) + len(text); size > maxBytes {
+					return nil, errTooLarge
+				}
 			}
 		}
 	}

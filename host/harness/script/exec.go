@@ -41,6 +41,9 @@ func execRun(c *call) (any, error) {
 		}
 		folder = filepath.Join(folder, t.name)
 	}
+	if printedBytes(list) > maxBytes {
+		return nil, errTooLarge
+	}
 	args := []string{}
 	for arg := range starlark.Elements(list) {
 		args = append(args, str(arg))

@@ -14,7 +14,7 @@ import (
 )
 
 var reads = map[string]builtin{
-	"fs.read": onText("", func(text string, _ []string) any { return text }),
+	"fs.read": onText(func(text string) any { return text }),
 	"fs.exists": onPath(reading, "", func(c *call, t target, _ []string) (any, error) {
 		_, err := c.space.root.Stat(t.name)
 		return err == nil, nil
@@ -22,8 +22,8 @@ var reads = map[string]builtin{
 	"fs.list":       onPath(reading, "", listFolder),
 	"fs.stat":       onPath(reading, "", stat),
 	"fs.glob":       onStrings("pattern", glob),
-	"fs.line_count": onText("", func(text string, _ []string) any { return strings.Count(text, "\n") + 1 }),
-	"fs.find":       onText("pattern", find),
+	"fs.line_count": onText(func(text string) any { return strings.Count(text, "\n") + 1 }),
+	"fs.find":       onPath(reading, "pattern", find),
 	"fs.read_lines": readLines,
 	"fs.diff": func(c *call) (any, error) {
 		before, after, beforeName, afterName := "", "", "old", "new"
@@ -45,10 +45,10 @@ func onPath(want access, more string, fn func(c *call, t target, s []string) (an
 	})
 }
 
-func onText(more string, fn func(text string, s []string) any) builtin {
-	return onPath(reading, more, func(c *call, t target, s []string) (any, error) {
+func onText(fn func(text string) any) builtin {
+	return onPath(reading, "", func(c *call, t target, _ []string) (any, error) {
 		text, err := c.space.read(t)
-		return fn(text, s), err
+		return fn(text), err
 	})
 }
 
@@ -121,14 +121,19 @@ func (f cancellableFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return fs.ReadDir(f.FS, name)
 }
 
-func find(text string, s []string) any {
+func find(c *call, t target, s []string) (any, error) {
+	const entryBytes = 128
+	text, err := c.space.read(t)
 	found := []any{}
 	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSuffix(line, "\r"); strings.Contains(line, s[0]) {
 			found = append(found, record(map[string]any{"line_num": i + 1, "text": line}))
 		}
+		if len(found)*entryBytes > maxResult {
+			return nil, errMemory
+		}
 	}
-	return found
+	return found, err
 }
 
 func readLines(c *call) (any, error) {

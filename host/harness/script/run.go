@@ -57,7 +57,9 @@ func (e *Engine) execute(ctx context.Context, at files.Position, timeout time.Du
 	defer context.AfterFunc(ctx, func() { r.thread.Cancel("") })()
 	defer time.AfterFunc(heapPeriod, func() { r.watchHeap(stop) }).Stop()
 	defer func() {
-		if p := recover(); p != nil {
+		if p := recover(); p == errMemory { //nolint:errorlint // as str raises it
+			err = at.Errorf("%w", errMemory)
+		} else if p != nil {
 			err = at.Errorf("the script crashed: %v", p)
 		}
 	}()

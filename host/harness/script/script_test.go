@@ -18,6 +18,7 @@ import (
 	"sync"
 	"testing"
 
+	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 
 	"github.com/fieldnote-go/fieldnote/host/fetch"
@@ -136,7 +137,7 @@ func TestEveryBuiltin(t *testing.T) {
 			}
 		}
 		for _, call := range calls {
-			if call[0] != '$' && !strings.Contains(table, call+"(") {
+			if call[0] != '$' && !starlark.Universe.Has(call) && !strings.Contains(table, call+"(") {
 				t.Errorf("%s has no test", call)
 			}
 		}
@@ -266,10 +267,30 @@ func TestPromise14ScriptsHaveAMemoryLimit(t *testing.T) {
 	if got, err := runTool(t.Context(), engine(t, Options{}), files.Tool{}, grow); !errors.Is(err, errMemory) {
 		t.Errorf("in this process: %s, %v", got, err)
 	}
-	// No count of steps sees this one allocation of 100 GB, and it would end the process that made it.
-	if _, err := eval(t.Context(), confined(t, Options{}), `("x" * 100000).replace("x", "y" * 1000000)`); !errors.Is(err, errMemory) {
-		t.Errorf("in a child: %v", err)
+	if got, err := runTool(t.Context(), confined(t, Options{}), files.Tool{}, grow); !errors.Is(err, errMemory) {
+		t.Errorf("in a child: %s, %v", got, err)
 	}
+}
+
+// Each of these asks in one step for gigabytes, most for more than any computer has.
+func TestPromise14OneOperationCannotTakeAllTheMemory(t *testing.T) {
+	const setup = "def run(args):\n  s = 'x' * 1000000; many = [s] * 1000000; long = s * 50\n  "
+	e := engine(t, Options{})
+	fill(e.options.Dir, map[string]string{"blank.txt": strings.Repeat("\n", 2<<20)})
+	for _, line := range []string{
+		`s * 1000000`, `s.replace("x", s)`, `getattr(s, "replace")("", s)`, `f = s.replace; f("x", s)`, `"".join(many)`, `s.join(s.elems())`,
+		`str(many)`, `repr({1: many})`, `print(many)`, `fail(many)`, `sorted([many], key = str)`,
+		`"%s" % many`, `t = "%s"; t %= many`, `("%(s)s" * 1000000) % {"s": s}`, `"{}".format(many)`, `("{s}" * 1000000).format(s = s)`,
+		`zip(*([many] * 100000))`, `long.split("x")`, `list(long.codepoints())`, `log(many)`, `sleep(many)`, `string.join([many], "")`,
+		`re.replace("x", s, s)`, `re.replace(".+", "$0" * 1000000, s)`, `re.find_all("", long)`, `string.split(long, "")`, `json.decode(long)`,
+		`set.new(many)`, `url.encode({s: many})`, `exec.run("go", [[s]] * 1000000)`, `fs.find("blank.txt", "")`,
+	} {
+		if _, err := runTool(t.Context(), e, files.Tool{}, setup+line); !strings.Contains(fmt.Sprint(err), " MiB") {
+			t.Errorf("%s: %.200v", line, err)
+		}
+	}
+	expect(t, e, `x = 7; x %= 4; [x, 7 % 4, "%s-%d" % ("a", 1), "{a}".format(a = 2), "aaa".replace("a", "b", 2), str([1]), getattr("a b", "split")()] => [3,3,"a-1","2","bba","[1]",["a","b"]]`,
+		`len(("x" * 16000000).split("y")[0].replace("x", "yy")) => 32000000`, `"a".join(1) !> join: for parameter 1`, `[].split() !> list has no .split`)
 }
 
 func TestAConfinedScriptHasOnlyWhatTheSandboxGrants(t *testing.T) {

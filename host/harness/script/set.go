@@ -31,6 +31,9 @@ func (s *set) Unpack(v starlark.Value) error {
 	if !ok {
 		return fmt.Errorf("got %s, want a set or another iterable", v.Type())
 	}
+	if printedBytes(v) > maxResult {
+		return errMemory
+	}
 	s.keys = map[string]bool{}
 	for item := range starlark.Elements(items) {
 		key, err := keyOf(item)

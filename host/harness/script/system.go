@@ -59,7 +59,7 @@ type span float64
 func (s *span) Unpack(v starlark.Value) error {
 	f, ok := starlark.AsFloat(v)
 	if *s = span(f); !ok || !(f >= 0) {
-		return fmt.Errorf("got %s, want a number that is not negative", v)
+		return fmt.Errorf("got %s, want a number that is not negative", str(v))
 	}
 	return nil
 }

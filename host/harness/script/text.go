@@ -34,6 +34,11 @@ var texts = map[string]builtin{
 		return re.FindAllString(s[0], -1), nil
 	}),
 	"re.replace": onPattern("repl text", func(re *regexp.Regexp, s []string) (any, error) {
+		matches := 0
+		re.ReplaceAllStringFunc(s[1], func(string) string { matches++; return "" })
+		if float64(matches)*float64(len(s[0]))+float64(strings.Count(s[0], "$"))*float64(len(s[1])) > maxResult {
+			return nil, errMemory
+		}
 		return re.ReplaceAllString(s[1], s[0]), nil
 	}),
 

@@ -76,8 +76,10 @@ func (e *Engine) Condition(ctx context.Context, code files.Code) (active bool, e
 		}
 		env[module] = some
 	}
-	for name := range instruments {
-		env[name] = builtins()[name]
+	for name, value := range builtins() {
+		if instruments[name] != nil || functions[name] != nil {
+			env[name] = value
+		}
 	}
 	err = e.execute(ctx, code.At, hookTimeout, func(r *run) error {
 		fn, err := r.function(code, env, "")

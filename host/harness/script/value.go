@@ -149,10 +149,13 @@ func record(fields map[string]any) starlark.Value {
 	return starlarkstruct.FromStringDict(starlarkstruct.Default, members)
 }
 
-// str is Starlark's str.
+// str is Starlark's str. It ends the script, by a panic that execute turns into its error, if the text would be too large.
 func str(v starlark.Value) string {
 	if text, ok := starlark.AsString(v); ok {
 		return text
+	}
+	if printedBytes(v) > maxResult {
+		panic(errMemory)
 	}
 	return v.String()
 }
