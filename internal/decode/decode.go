@@ -18,10 +18,11 @@ func Text(data []byte, contentType string) string {
 	if utf8.Valid(data) && !bytes.Contains(data, []byte("\x1b$")) {
 		contentType = "text/plain; charset=utf-8"
 	}
-	encoding, name, certain := charset.DetermineEncoding(data, contentType)
+	_, name, certain := charset.DetermineEncoding(data, contentType)
 	if !certain && name == "windows-1252" { // its answer when nothing is declared
-		encoding, _, _ = charset.DetermineEncoding(data, "text/plain; charset="+detect(data))
+		name = detect(data)
 	}
+	encoding, _, _ := charset.DetermineEncoding(data, "text/plain; charset="+name)
 	text, _ := encoding.NewDecoder().Bytes(data) // a decoder replaces bad bytes; it does not fail
 	return lineEnds.Replace(strings.TrimPrefix(string(text), "\ufeff"))
 }

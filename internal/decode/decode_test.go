@@ -63,6 +63,7 @@ func FuzzText(f *testing.F) {
 	for name, texts := range undeclared {
 		f.Add(encode(f, name, texts[0]+"\r\n"))
 	}
+	f.Add([]byte("é\xc3"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := decode.Text(data, "")
 		if !utf8.ValidString(text) || strings.Contains(text, "\r") || text != decode.Text(data, "") {
