@@ -57,7 +57,7 @@ func table() []Setting {
 		{Key: "sources.outputDir", Type: Path, Default: "reports", Applies: BootOnly, Description: "The library's folder."},
 		{Key: "library.trunkCacheMB", Type: Int, Default: 2048, Check: between(0, 1<<30),
 			Description: "Megabytes of saved trunks to keep, for quick follow-ups. 0 turns them off."},
-		{Key: "library.pdfFont", Type: Path, Description: "A TrueType font for the characters that the PDF export's own font lacks."},
+		{Key: "library.pdfFont", Type: Path, Description: "A TrueType or OpenType font for the characters that the PDF export's own font lacks."},
 		{Key: "attachments.context", Type: Number, Default: 0.5, Check: between(0, 1), Description: "The share of the room that attachments may take."},
 		{Key: "abilities.web.allowPrivateQueries", Type: Bool, Default: false, Approve: true,
 			Description: "Lets an inquiry that has read private text write web queries."},
