@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fieldnote-go/fieldnote/host/agent"
+	"github.com/fieldnote-go/fieldnote/host/fetch"
 	"github.com/fieldnote-go/fieldnote/host/harness/hooks"
 	"github.com/fieldnote-go/fieldnote/host/harness/script"
 	"github.com/fieldnote-go/fieldnote/host/model"
@@ -74,7 +75,13 @@ func (h *Harness) foreign(s *agent.Step, address string) error {
 	return nil
 }
 
+// refuseForeign also binds the requests that the ability goes on to make: redirects, and the pages that a search reads.
 func (h *Harness) refuseForeign(_ context.Context, s *agent.Step) error {
+	if run := s.Tool.Run; s.Tool.Source != "" && s.Tool.Outbound {
+		s.Tool.Run = func(ctx context.Context, arguments json.RawMessage) (agent.Result, error) {
+			return run(fetch.Restrict(ctx, h.config.Network.Permit), arguments)
+		}
+	}
 	if s.Tool.Role != agent.Read {
 		return nil
 	}
