@@ -65,6 +65,9 @@ type Section struct {
 
 // Window describes the root agent's context or, given its name, a delegate's.
 func (h *Harness) Window(ctx context.Context, agentName string, budget int) (Window, error) {
+	if budget <= 0 {
+		return Window{}, fmt.Errorf("the budget is %d tokens; give one above 0", budget)
+	}
 	t := &turn{Agent: h.root, setup: h.preview(ctx)}
 	w := Window{Timestamp: time.Now().Truncate(time.Second), TokenBudget: budget, Warnings: []string{}}
 	w.ArtifactsTotal, w.ArtifactsActive = len(h.artifacts.List()), len(t.project.Artifacts)

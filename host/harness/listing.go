@@ -7,18 +7,12 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/fieldnote-go/fieldnote/host/harness/script"
 )
 
 // Inert drops the control characters with which text from a model, a tool or a file could drive a terminal.
-func Inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
+func Inert(text string) string { return script.Inert(text) }
 
 // Table prints rows in columns, each cell on one line, or else what to say of none.
 func Table(w io.Writer, none string, rows [][]string) error {

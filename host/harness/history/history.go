@@ -64,15 +64,20 @@ func (h *History) Shrink() bool {
 	return len(h.messages) < before
 }
 
-// drop removes the oldest message, with its results if it is a call.
+// drop removes the oldest call with its results or, where the oldest turn has none left, its question and answer.
+// So a conversation always opens with the user, as some chat templates demand.
 // The current user message stays, and so does the newest exchange, without which the model would only repeat it.
 func (h *History) drop() bool {
-	start := 0
-	if h.lastUser() == 0 {
-		start = 1
+	start, until := 0, func(m openai.Message) bool { return m.Role != "tool" }
+	if len(h.messages) > 1 && h.messages[0].Role == "user" {
+		if h.lastUser() == 0 || len(h.messages[1].ToolCalls) > 0 {
+			start = 1
+		} else {
+			until = func(m openai.Message) bool { return m.Role == "user" }
+		}
 	}
 	end := start + 1
-	for end < len(h.messages) && h.messages[end].Role == "tool" {
+	for end < len(h.messages) && !until(h.messages[end]) {
 		end++
 	}
 	if end >= len(h.messages) {

@@ -21,6 +21,9 @@ func TestTrimmingKeepsAConversationWellFormed(t *testing.T) {
 			for range results {
 				added = append(added, openai.Message{Role: "tool", Content: strings.Repeat("x", 40)})
 			}
+			if i > 0 && results == 0 {
+				h.Add(openai.Message{Role: "assistant", Content: "an answer"})
+			}
 			if i == 0 || results == 0 {
 				current = fmt.Sprint("question ", i)
 				added = []openai.Message{{Role: "user", Content: current}}
@@ -33,7 +36,7 @@ func TestTrimmingKeepsAConversationWellFormed(t *testing.T) {
 				}
 				owed = max(owed-1, len(m.ToolCalls))
 			}
-			if all[0].Content != "system" || !slices.ContainsFunc(all, func(m openai.Message) bool { return m.Content == current }) {
+			if all[0].Content != "system" || all[1].Role != "user" || !slices.ContainsFunc(all, func(m openai.Message) bool { return m.Content == current }) {
 				t.Fatalf("the prompt or the question is gone: %v", all)
 			}
 			if over := len(all)-1 > h.MaxMessages || h.Estimate() > h.MaxTokens; over && len(all) > 2+len(added) {

@@ -154,7 +154,7 @@ func (p *pipe) ask(c *call) (any, error) {
 
 type childKey struct{}
 
-var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|failed to allocate`)
+var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|failed to allocate|pthread_create failed`)
 
 // spawn runs a job in a child, which is killed when ctx ends or the time is up.
 func (e *Engine) spawn(ctx context.Context, at files.Position, timeout time.Duration, j job) (out message, err error) {

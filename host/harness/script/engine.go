@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/fieldnote-go/fieldnote/host/fetch"
 	"github.com/fieldnote-go/fieldnote/host/harness/files"
@@ -101,7 +102,17 @@ func (e *Engine) Mask(text string) string { return e.mask.Replace(text) }
 func (e *Engine) Logf(format string, args ...any) {
 	e.logging.Lock()
 	defer e.logging.Unlock()
-	fmt.Fprintln(e.options.Log, e.Mask(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(e.options.Log, e.Mask(Inert(fmt.Sprintf(format, args...))))
+}
+
+// Inert drops the control characters that could drive a terminal.
+func Inert(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
 }
 
 // A Scope is the turn that a script runs in.

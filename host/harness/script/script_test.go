@@ -227,9 +227,9 @@ func TestCommands(t *testing.T) {
 	expect(t, e, `exec.run("sh", ["-c", "printf %s $MODEL_KEY"])["stdout"] => ***`, `exec.run("ls") !> not in sandbox.exec`, `exec.run("./sh") !> not in sandbox.exec`)
 }
 
-func TestKeysAreMasked(t *testing.T) {
+func TestKeysAndEscapesAreKeptOut(t *testing.T) {
 	var log bytes.Buffer
-	expect(t, engine(t, Options{Log: &log}), `log(env("MODEL_KEY")); [env("MODEL_KEY")] => ["***"]`, `fail(env("MODEL_KEY")) !> fail: ***`)
+	expect(t, engine(t, Options{Log: &log}), `log("\x1b" + env("MODEL_KEY")); [env("MODEL_KEY")] => ["***"]`, `fail(env("MODEL_KEY")) !> fail: ***`)
 	if log.String() != "[script] ***\n" {
 		t.Error(log.String())
 	}

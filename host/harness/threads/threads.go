@@ -144,7 +144,7 @@ func (t *Thread) attempt(ctx context.Context, share int64, m model.Model, req op
 	if m.Info().Small {
 		var err error
 		if steered, err = t.pool.steer(ctx, m, req); err != nil || len(steered.Calls) > 0 {
-			return t.describe(m, steered), err
+			return describe(m, nil, steered), err
 		}
 		req = plain(req)
 	}
@@ -154,7 +154,7 @@ func (t *Thread) attempt(ctx context.Context, share int64, m model.Model, req op
 		return openai.Response{}, err
 	}
 	reply.Read, reply.Written = reply.Read+steered.Read, reply.Written+steered.Written
-	response := t.describe(m, reply)
+	response := describe(m, t.branch, reply)
 	said := response.Choices[0].Message
 	said.Reasoning, said.ToolCalls = "", slices.Clone(said.ToolCalls)
 	t.read = append(t.read, said)
@@ -277,10 +277,10 @@ func (p *Pool) leave(r *root) {
 }
 
 // describe gives a reply as a chat completion, in the server's own words where there is one.
-func (t *Thread) describe(m model.Model, reply model.Reply) openai.Response {
+func describe(m model.Model, from model.Branch, reply model.Reply) openai.Response {
 	var told openai.Response
 	choice := openai.Choice{FinishReason: "stop"}
-	if remote, ok := t.branch.(*openai.Branch); ok {
+	if remote, ok := from.(*openai.Branch); ok {
 		told = remote.Response()
 		choice.FinishReason = told.Choices[0].FinishReason
 	} else if reply.Cut {
