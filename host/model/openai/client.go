@@ -31,7 +31,7 @@ var optional = []string{"temperature", "top_p", "seed", "stop", "stream_options"
 // A Client posts chat completions to one server. It is safe for concurrent use.
 type Client struct {
 	options Options
-	host    string
+	base    *url.URL
 	key     string
 	// rejected holds each rejection that the server has made, so that it is made once.
 	rejected sync.Map
@@ -53,12 +53,15 @@ func NewClient(options Options) (*Client, error) {
 		options.HTTP = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	}
 	base, _ := url.Parse(options.BaseURL)
-	c := &Client{options: options, host: base.Host, key: strings.TrimSpace(os.Getenv(options.KeyVariable))}
+	c := &Client{options: options, base: base, key: strings.TrimSpace(os.Getenv(options.KeyVariable))}
 	if c.key == "" && (options.BaseURL == openAIURL || options.BaseURL == copilotURL) {
-		return nil, fmt.Errorf("%s needs a key; set %s", c.host, options.KeyVariable)
+		return nil, fmt.Errorf("%s needs a key; set %s", base.Host, options.KeyVariable)
 	}
 	return c, nil
 }
+
+// endpoint keeps the base URL's query, in which some services want their API's version.
+func (c *Client) endpoint(path string) string { return c.base.JoinPath(path).String() }
 
 // Complete waits for a whole reply.
 func (c *Client) Complete(ctx context.Context, req Request) (Response, error) {
@@ -175,7 +178,7 @@ func (c *Client) attempt(ctx context.Context, body map[string]any, listen func(D
 	defer cancel(nil)
 	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no answer for %v", patience)) })
 	defer silence.Stop()
-	reply, err := c.send(ctx, http.MethodPost, c.options.BaseURL+"/chat/completions", data)
+	reply, err := c.send(ctx, http.MethodPost, c.endpoint("chat/completions"), data)
 	if err != nil {
 		return Response{}, err
 	}

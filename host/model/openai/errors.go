@@ -104,5 +104,5 @@ func (c *Client) explain(err error) error {
 			advice = "; check the model's name, and base_url (most end in /v1)"
 		}
 	}
-	return fmt.Errorf("the model server %s: %w%s", c.host, err, advice)
+	return fmt.Errorf("the model server %s: %w%s", c.base.Host, err, advice)
 }

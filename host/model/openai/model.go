@@ -119,7 +119,7 @@ func (m *Model) probe(ctx context.Context) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var list struct{ Data []listed }
-	err := m.client.get(ctx, m.client.options.BaseURL+"/models", &list)
+	err := m.client.get(ctx, m.client.endpoint("models"), &list)
 	_, unreachable := errors.AsType[networkError](err)
 	status, _ := errors.AsType[*StatusError](err)
 	// Many hosted APIs have no list, or keep it from a narrow key. A named model needs none.

@@ -40,6 +40,7 @@ func (o Options) Resolve() (Options, error) {
 	known := map[string]string{"openai": openAIURL, "copilot": copilotURL}
 	o.Provider = strings.ToLower(cmp.Or(o.Provider, "openai"))
 	o.BaseURL = strings.TrimRight(cmp.Or(o.BaseURL, known[o.Provider]), "/")
+	o.BaseURL = strings.TrimSuffix(o.BaseURL, "/chat/completions") // as it is pasted from a service's examples
 	if o.BaseURL == "" {
 		return o, fmt.Errorf("the provider %q needs a base_url; only openai and copilot have one of their own", o.Provider)
 	}
