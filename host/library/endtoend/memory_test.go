@@ -66,6 +66,26 @@ func TestADeletedBriefIsForgottenAtOnce(t *testing.T) {
 	})
 }
 
+func TestPromise23ADeletionThatWasCutShortIsFinishedAtTheNextStart(t *testing.T) {
+	w := newWorld(t)
+	var killed *library.Library
+	var id string
+	w.with(host.Options{}, func(h *host.Host) {
+		attachment, err := h.Media().Add("lamp.md", strings.NewReader(lampNote))
+		must(t, err)
+		killed, id = h.Library(), w.ask(h, protocol.Ask{Question: lampQuestion, Attachments: []protocol.Attachment{attachment}}).ID
+	})
+	w.askIn(w.reports(), tideQuestion)
+	must(t, killed.Delete(id)) // and the host gets no further
+	if left := strings.Join(w.holding("Zyxwarden"), " "); !strings.Contains(left, "media") || !strings.Contains(left, "corpus") {
+		t.Fatalf("only %s is left to forget", left)
+	}
+	w.with(host.Options{}, func(*host.Host) {})
+	if left := w.holding("Zyxwarden"); len(left) > 0 {
+		t.Errorf("it is still in %v", left)
+	}
+}
+
 func TestPromise24ADamagedAttachmentIsNamedAndItsBriefStillOpens(t *testing.T) {
 	w := newWorld(t)
 	w.with(host.Options{}, func(h *host.Host) {

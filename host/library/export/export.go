@@ -5,18 +5,21 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
+	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
 
@@ -109,7 +112,16 @@ func Save(path string, data []byte, replace bool) error {
 	return nil
 }
 
+// writeMarkdown names a local file without its folders, as the other formats do.
 func writeMarkdown(w io.Writer, b library.Brief, _ Options) error {
+	records := b.Records()
+	for i := range records {
+		records[i].Evidence = slices.Clone(records[i].Evidence)
+		for j, e := range records[i].Evidence {
+			records[i].Evidence[j].URI = cmp.Or(view.Link(e), view.Place(e))
+		}
+	}
+	b.Record, b.FollowUps = records[0], records[1:]
 	_, err := io.WriteString(w, b.Markdown())
 	return err
 }

@@ -170,9 +170,9 @@ func TestPromise20AWordFileHoldsTextAsText(t *testing.T) {
 	}
 }
 
-func TestOnlyMarkdownNamesTheSendersFolders(t *testing.T) {
+func TestNoExportNamesTheSendersFolders(t *testing.T) {
 	o := options(t)
-	for _, name := range []string{"html", "bibtex", "csl-json"} {
+	for _, name := range []string{"md", "html", "bibtex", "csl-json"} {
 		if data := string(render(t, name, sample(t, o), o)); strings.Contains(data, "/home/private") || !strings.Contains(data, "accounts.pdf") {
 			t.Errorf("%s:\n%s", name, data)
 		}
