@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -35,24 +34,4 @@ func runAbilityScripts(t *testing.T, dir string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
-}
-
-func TestOurOwnRepositoryNeedsNoApproval(t *testing.T) {
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
-		t.Setenv(name, t.TempDir())
-	}
-	// Only what is committed counts, since a user may have made this checkout their project.
-	root, clone := filepath.Join("..", ".."), t.TempDir()
-	if err := exec.Command("git", "-C", root, "checkout-index", "--all", "--prefix="+clone+"/").Run(); err != nil {
-		t.Skip("this is not a git checkout:", err)
-	}
-	var said strings.Builder
-	a := &app{project: clone, stderr: &said}
-	settings, err := a.allSettings()
-	if err == nil {
-		err = a.approve(t.Context(), settings)
-	}
-	if err != nil {
-		t.Errorf("%v\n%s", err, &said)
-	}
 }

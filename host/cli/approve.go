@@ -38,6 +38,22 @@ func brought(settings *config.Config) ([]approval.Item, error) {
 	return slices.Concat(packages, files, droppedWeights(settings.Dir(), provision.Roles...), settings.Brought()), err
 }
 
+// stillApproved guards a running host, which reads the prompts and scripts anew for each brief and cannot ask.
+func stillApproved(project string) error {
+	files, err := approval.Files(project)
+	if err != nil {
+		return err
+	}
+	if err := approval.Current(project).ApproveEdits(files); err != nil {
+		return err
+	}
+	pending, err := approval.Pending(project, files)
+	if len(pending) > 0 {
+		return fmt.Errorf("%q has changed since you approved this project; to approve it, run fieldnote doctor in %s", pending[0].Name, project)
+	}
+	return err
+}
+
 // acceptIfApproved lets the edits that follow count as the user's own, if the project brings nothing to ask about now.
 // If it does, or has a mistake, the next command says so.
 func (a *app) acceptIfApproved() {

@@ -75,7 +75,7 @@ func (a *app) printRecord(ctx context.Context, record protocol.Record, item *inp
 		return errNothingFound
 	}
 	if err == nil && item == nil && !a.json {
-		fmt.Fprintf(a.stderr, "\nKept as %s. To ask more: fieldnote ask --follow %[1]s \"…\"\n", record.ID)
+		fmt.Fprintf(a.stderr, "\nKept as %s. To ask more: %s --follow %[1]s \"…\"\n", record.ID, a.suggest("ask"))
 	}
 	return err
 }

@@ -85,7 +85,7 @@ func (a *app) libraryList() *cobra.Command {
 func (a *app) listInterrupted(briefs *library.Library) {
 	runs, _ := briefs.Interrupted()
 	for _, run := range runs {
-		fmt.Fprintf(a.stderr, "Interrupted: “%s”. To finish it: fieldnote resume %s\n", shorten(run.Ask.Question, 60), run.ID)
+		fmt.Fprintf(a.stderr, "Interrupted: “%s”. To finish it: %s %s\n", shorten(run.Ask.Question, 60), a.suggest("resume"), run.ID)
 	}
 }
 

@@ -26,6 +26,7 @@ func (a *app) open(ctx context.Context, o host.Options) (*host.Host, error) {
 	a.warnOfBrokenPackages(store.Project(settings.Dir()))
 	o.Project, o.Profile, o.Hub = a.project, a.profile, new(view.Hub)
 	o.Model, o.Reranker = a.model, a.reranker
+	o.Approved = func() error { return stillApproved(settings.Dir()) }
 	o.Log = hclog.New(&hclog.LoggerOptions{Output: a.stderr, Level: logLevel()})
 	defer a.showProgress(o.Hub)()
 	return host.Open(ctx, o)

@@ -49,6 +49,14 @@ func (a *app) showProgress(hub *view.Hub) (stop func()) {
 	return hub.Progress(func(line string) { fmt.Fprintln(a.stderr, line) })
 }
 
+// suggest writes a command for the user to run next, on the same project.
+func (a *app) suggest(command string) string {
+	if a.project == "" {
+		return "fieldnote " + command
+	}
+	return `fieldnote ` + command + ` --project "` + protocol.OneLine(a.project) + `"`
+}
+
 // shorten makes text safe and short enough for a row of a table.
 func shorten(full string, size int) string {
 	line := protocol.OneLine(full)

@@ -45,6 +45,6 @@ func (a *app) resumeCommand() *cobra.Command {
 // mentionInterrupted is only a courtesy, so a failure to list is left to resume to report.
 func (a *app) mentionInterrupted(h *host.Host) {
 	if runs, _ := h.Library().Interrupted(); len(runs) > 0 {
-		fmt.Fprintf(a.stderr, "“%s” was interrupted. To finish it: fieldnote resume %s\n", shorten(runs[0].Ask.Question, 60), runs[0].ID)
+		fmt.Fprintf(a.stderr, "“%s” was interrupted. To finish it: %s %s\n", shorten(runs[0].Ask.Question, 60), a.suggest("resume"), runs[0].ID)
 	}
 }

@@ -20,11 +20,14 @@ func (a *app) surface(cmd *cobra.Command, o *host.Options, show func(context.Con
 	cmd.Args = cobra.NoArgs
 	cmd.Flags().StringVar(&o.Corpus, "corpus", "", "a `folder` of your own files to search")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithCancel(cmd.Context())
+		defer cancel()
+		var h *host.Host
+		o.Offer = func(question string) bool { return h.Hub().Offer(ctx, question) }
 		h, err := a.open(cmd.Context(), *o)
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithCancel(cmd.Context())
 		var loading sync.WaitGroup
 		loading.Go(func() { _ = h.Load(ctx) }) // a failure is an event, which the surface shows
 		err = show(ctx, h)
