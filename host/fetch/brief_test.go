@@ -13,9 +13,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/fieldnote-go/fieldnote/host"
+	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/scripted"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
@@ -38,6 +40,7 @@ const (
 type loopback struct {
 	*httptest.Server
 	*http.ServeMux
+	rules    string // the project's harness.md, if any
 	mu       sync.Mutex
 	requests []string
 }
@@ -53,8 +56,11 @@ func serve(t *testing.T, hits ...string) *loopback {
 	t.Cleanup(l.Close)
 	l.HandleFunc("/search", func(w http.ResponseWriter, _ *http.Request) {
 		results := []map[string]string{}
-		for _, path := range hits {
-			results = append(results, map[string]string{"url": l.URL + path})
+		for _, address := range hits {
+			if strings.HasPrefix(address, "/") {
+				address = l.URL + address
+			}
+			results = append(results, map[string]string{"url": address})
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"results": results})
 	})
@@ -74,18 +80,27 @@ func (l *loopback) saw(text string) bool {
 }
 
 func (l *loopback) ask(t *testing.T, writer model.Model, settings map[string]string, ask protocol.Ask) (protocol.Record, error) {
-	home := t.TempDir()
+	return l.open(t, writer, settings).Ask(t.Context(), ask)
+}
+
+func (l *loopback) open(t *testing.T, writer model.Model, settings map[string]string) *host.Host {
+	home, project := t.TempDir(), t.TempDir()
+	if l.rules != "" {
+		if err := os.WriteFile(filepath.Join(project, "harness.md"), []byte(l.rules), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "AppData", "LocalAppData"} {
 		t.Setenv(name, home)
 	}
 	flags := map[string]string{"abilities.web.providers": "searxng", "abilities.web.searxng": l.URL, "abilities.web.allowHosts": "127.0.0.1"}
 	maps.Copy(flags, settings)
-	h, err := host.Open(t.Context(), host.Options{Project: t.TempDir(), Flags: flags, Model: writer, Reranker: scripted.Reranker{}})
+	h, err := host.Open(t.Context(), host.Options{Project: project, Flags: flags, Model: writer, Reranker: scripted.Reranker{}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer h.Close(t.Context())
-	return h.Ask(t.Context(), ask)
+	t.Cleanup(func() { _ = h.Close(t.Context()) })
+	return h
 }
 
 // obedient is a model that makes the given calls whenever it may, and otherwise writes text.
@@ -235,4 +250,30 @@ func TestPrivateTextStaysOutOfWebQueries(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAllowedDomainsBindWhatASearchReads(t *testing.T) {
+	l := serve(t, "/listed", "/away", "http://unlisted.test/page")
+	l.page("/listed", "<p>"+fact)
+	l.Handle("/away", http.RedirectHandler("http://unlisted.test/moved", http.StatusFound))
+	l.rules = "---\nnetwork: {allowed_domains: [127.0.0.1]}\n---\n"
+	provider := strings.Replace(l.URL, "127.0.0.1", "localhost", 1) // which is not listed either
+	record, err := l.ask(t, obedient(fact+" [E1]", nil), map[string]string{"abilities.web.searxng": provider}, protocol.Ask{Question: question})
+	wantAll(t, fmt.Sprint(record.Evidence, record.Marks, err), fact, "/away: not permitted", "unlisted.test/page: not permitted", "allowed_domains")
+}
+
+func TestVerifyFindsThatAPageHasGone(t *testing.T) {
+	l := serve(t, "/good")
+	var gone atomic.Bool
+	l.HandleFunc("/good", func(w http.ResponseWriter, _ *http.Request) {
+		if gone.Load() {
+			w.WriteHeader(http.StatusGone)
+		}
+		_, _ = io.WriteString(w, "<html><p>"+fact)
+	})
+	h := l.open(t, obedient(fact+" [E1]", nil), nil)
+	record, _ := h.Ask(t.Context(), protocol.Ask{Question: question})
+	gone.Store(true)
+	v, err := h.Verify(t.Context(), record.ID, false)
+	wantAll(t, fmt.Sprint(v, err), string(library.Missing))
 }

@@ -72,7 +72,7 @@ func readWhole(ctx context.Context, file sdk.File, mediaType string) (doc sdk.Do
 	case filetype.IsImage(mediaType):
 		text, err = recognise(ctx, file.Data)
 	case mediaType == filetype.HTML:
-		doc.Title, text = htmltext.All(decode.Text(file.Data, cmp.Or(file.MediaType, mediaType)))
+		doc.Title, text, err = htmltext.All(decode.Text(file.Data, cmp.Or(file.MediaType, mediaType)))
 	case mediaType == filetype.CSV:
 		var page markup.Page
 		records.Write(&page, records.Split(decode.Text(file.Data, file.MediaType)))

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	cacheFormat = 1
+	cacheFormat = 2
 	cacheSize   = 256 << 20
 	cacheAge    = 30 * 24 * time.Hour
 	longestLife = time.Hour // whatever a site says, a page is checked again after this

@@ -19,7 +19,10 @@ var (
 
 // readHTML returns a page's article, or says what stands in its place.
 func readHTML(markup string) (sdk.Document, error) {
-	title, text := htmltext.Main(markup)
+	title, text, err := htmltext.Main(markup)
+	if err != nil {
+		return sdk.Document{}, err
+	}
 	return sdk.Document{Title: title, Pages: []sdk.Page{{Text: text}}}, wall(markup, strings.ToLower(text))
 }
 
@@ -31,7 +34,7 @@ func wall(markup, text string) error {
 	}
 	doc, err := html.Parse(strings.NewReader(markup))
 	if err != nil {
-		return errors.New("its markup is nested too deeply to read")
+		return err
 	}
 	says := func(phrases ...string) bool {
 		return len(text) < brief && slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })

@@ -44,8 +44,15 @@ func (w *web) page(ctx context.Context, address *url.URL) (*page, error) {
 			}
 			w.cache.save(ctx, key, c)
 		}
+		defer w.turn()()
 		return c.page()
 	})
+}
+
+// turn lets two pages be parsed at once: a search's eight could together take more memory than the ability has.
+func (w *web) turn() (done func()) {
+	w.parsing <- struct{}{}
+	return func() { <-w.parsing }
 }
 
 // download asks whether the cached copy still holds, if there is one.
@@ -79,7 +86,7 @@ func (w *web) download(ctx context.Context, address *url.URL, c cached) (cached,
 	}
 	c = cached{URL: final.String(), Digest: prose.Digest(file.Data), ETag: resp.Header.Get("ETag"), Modified: resp.Header.Get("Last-Modified")}
 	c.readLifetime(resp.Header)
-	c.Document, err = readText(ctx, file)
+	c.Document, err = w.readText(ctx, file)
 	return c, err
 }
 
@@ -107,17 +114,21 @@ func readFile(ctx context.Context, resp *http.Response) (file sdk.File, err erro
 	return file, err
 }
 
-func readText(ctx context.Context, file sdk.File) (sdk.Document, error) {
+func (w *web) readText(ctx context.Context, file sdk.File) (sdk.Document, error) {
 	media, _, _ := mime.ParseMediaType(file.MediaType)
 	sniffed, _, _ := mime.ParseMediaType(http.DetectContentType(file.Data))
 	if media == "" || media == "application/octet-stream" || sniffed == "application/pdf" {
 		media = sniffed
 	}
 	isHTML := media == "text/html" || media == "application/xhtml+xml"
+	isText := media == "text/plain" || media == "text/markdown" || media == "application/json"
 	switch {
-	case isHTML && len(file.Data) <= largestPage:
+	case (isHTML || isText) && len(file.Data) > largestPage:
+		return sdk.Document{}, tooLarge(largestPage)
+	case isHTML:
+		defer w.turn()()
 		return readHTML(decode.Text(file.Data, file.MediaType))
-	case media == "text/plain" || media == "text/markdown" || media == "application/json":
+	case isText:
 		return sdk.Document{Pages: []sdk.Page{{Text: decode.Text(file.Data, file.MediaType)}}}, nil
 	}
 	file.MediaType = media

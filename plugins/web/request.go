@@ -50,8 +50,10 @@ func readBody(ctx context.Context, resp *http.Response, limit int64) ([]byte, er
 			return data, explain(ctx, err)
 		}
 	}
-	return nil, fmt.Errorf("it is too large (over %d MB)", limit>>20)
+	return nil, tooLarge(limit)
 }
+
+func tooLarge(limit int64) error { return fmt.Errorf("it is too large (over %d MB)", limit>>20) }
 
 var errSlow = errors.New("it was too slow")
 

@@ -46,7 +46,7 @@ const (
 
 // New returns the web ability.
 func New() *sdk.Ability {
-	w := &web{}
+	w := &web{parsing: make(chan struct{}, 2)}
 	return &sdk.Ability{
 		Name:        "web",
 		Version:     version,
@@ -71,6 +71,7 @@ type web struct {
 	robots    memo[robots]
 	originals originals
 	cache     cache
+	parsing   chan struct{}
 }
 
 // status marks the start of a brief, so pages are checked again. It makes no request.
@@ -107,7 +108,9 @@ func (w *web) fetchPage(ctx context.Context, in fetchInput) (sdk.Result, error) 
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	sdk.Progress(ctx, "Reading "+address.String())
+	if in.Resume == 0 {
+		sdk.Progress(ctx, "Reading "+address.String())
+	}
 	p, err := w.page(ctx, address)
 	if err != nil {
 		return sdk.Result{}, unread(address.String(), err)

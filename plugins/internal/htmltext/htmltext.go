@@ -3,6 +3,8 @@ package htmltext
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,24 +13,58 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// mostElements is the size above which a page is read whole: finding its article would take too long.
-const mostElements = 100_000
+// A parsed tag takes some hundred times its own bytes.
+const (
+	mostTagsInFile = 2_000_000
+	mostTagsInPage = 400_000
+	// mostElements is the size above which a page is read whole: finding its article would take too long.
+	mostElements = 100_000
+)
 
-// All returns a page's title and all its visible text. Both are empty for markup that cannot be parsed.
-func All(page string) (title, text string) {
-	doc, err := html.Parse(strings.NewReader(page))
-	if err != nil {
-		return "", ""
+func parse(page string, mostTags int) (*html.Node, error) {
+	if strings.Count(page, "<") > mostTags {
+		return nil, fmt.Errorf("it is too large (over %d tags)", mostTags)
 	}
-	return titleOf(doc), render(doc)
+	doc, err := html.Parse(strings.NewReader(page))
+	if err != nil { // from a string, the parser has no other error
+		return nil, errors.New("its markup is nested too deeply to read (over 512 levels)")
+	}
+	return doc, nil
 }
 
-// Main returns a page's title and its article, without menus, captions and footnote marks.
-// A page that has no article is read whole.
-func Main(page string) (title, text string) {
-	doc, err := html.Parse(strings.NewReader(page))
+// All returns a file's title and its visible text, but for menus. Unlike [Main], it guesses nothing:
+// only a page that has a menu and marks its own content is cut down to that.
+func All(page string) (title, text string, err error) {
+	doc, err := parse(page, mostTagsInFile)
 	if err != nil {
-		return "", ""
+		return "", "", err
+	}
+	text = render(doc)
+	for _, tag := range []atom.Atom{atom.Main, atom.Article} {
+		if marked := elements(doc, tag); len(marked) == 1 && elements(doc, atom.Nav) != nil {
+			if content := render(marked[0]); 2*len(content) > len(text) {
+				return titleOf(doc), content, nil
+			}
+		}
+	}
+	return titleOf(doc), text, nil
+}
+
+func elements(doc *html.Node, tag atom.Atom) (found []*html.Node) {
+	for n := range doc.Descendants() {
+		if n.DataAtom == tag {
+			found = append(found, n)
+		}
+	}
+	return found
+}
+
+// Main returns a web page's title and its article, without menus, captions and footnote marks.
+// A page that has no article is read whole.
+func Main(page string) (title, text string, err error) {
+	doc, err := parse(page, mostTagsInPage)
+	if err != nil {
+		return "", "", err
 	}
 	title = titleOf(doc)
 	for _, n := range slices.Collect(doc.Descendants()) {
@@ -40,7 +76,7 @@ func Main(page string) (title, text string) {
 	parser.MaxElemsToParse = mostElements
 	if article, err := parser.ParseAndMutate(doc, nil); err == nil && article.Node != nil {
 		if text = render(article.Node); text != "" {
-			return cmp.Or(article.Title(), title), text
+			return cmp.Or(article.Title(), title), text, nil
 		}
 	}
 	return All(page)
@@ -48,8 +84,11 @@ func Main(page string) (title, text string) {
 
 // Line returns the text of a fragment, such as a search snippet, on one line.
 func Line(fragment string) string {
-	_, text := All(fragment)
-	return collapse(text)
+	doc, err := parse(fragment, mostTagsInPage)
+	if err != nil {
+		return ""
+	}
+	return Text(doc)
 }
 
 func titleOf(doc *html.Node) string {

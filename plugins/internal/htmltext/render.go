@@ -27,8 +27,6 @@ type renderer struct {
 	marker string // opens the next text: a heading's or a list item's
 	widest gap    // keeps a row, or a heading, on its line
 	pre    bool
-	cells  int // of the row so far
-	bars   int // owed before the row's next text
 }
 
 func render(n *html.Node) string {
@@ -57,14 +55,12 @@ func (r *renderer) node(n *html.Node) {
 		if r.widest >= line {
 			r.marker = "- "
 		}
-	case atom.Td, atom.Th:
-		if holdsOneValue(n) {
-			r.widest = space
-			r.bars += min(r.cells, 1) // an empty cell keeps its column
-		}
-		r.cells++
 	case atom.Tr:
-		r.cells, r.bars = 0, 0
+		if row := dataRow(n); row != "" {
+			r.text(row)
+			r.open(around)
+			return
+		}
 	case atom.Pre:
 		r.pre = true
 	case atom.Sup: // 10<sup>6</sup> is not 106
@@ -78,9 +74,6 @@ func (r *renderer) node(n *html.Node) {
 	}
 	if r.widest, r.pre = widest, pre; marked {
 		r.marker = "" // it had no text
-	}
-	if n.DataAtom == atom.Tr {
-		r.bars = 0
 	}
 	r.open(around)
 }
@@ -109,20 +102,18 @@ func (r *renderer) char(c rune) {
 	if startsLine && r.marker == "" && strings.ContainsRune("#`~=<", c) {
 		r.marker = "\t" // the page's own marks must not read as Markdown
 	}
-	r.out.WriteString(strings.Repeat("| ", r.bars) + r.marker)
+	r.out.WriteString(r.marker)
 	r.out.WriteRune(c)
-	r.gap, r.marker, r.bars = none, "", 0
+	r.gap, r.marker = none, ""
 }
 
 func gapAround(tag atom.Atom) gap {
 	switch tag {
-	case atom.Td, atom.Th:
-		return space
-	case atom.Br, atom.Li, atom.Tr, atom.Dt, atom.Dd:
+	case atom.Br, atom.Li, atom.Tr, atom.Td, atom.Th, atom.Dt, atom.Dd:
 		return line
 	case atom.P, atom.Div, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Ul, atom.Ol, atom.Dl,
 		atom.Table, atom.Caption, atom.Pre, atom.Blockquote, atom.Hr, atom.Section, atom.Article, atom.Main,
-		atom.Header, atom.Footer, atom.Aside, atom.Nav, atom.Figure, atom.Figcaption, atom.Details, atom.Summary,
+		atom.Header, atom.Footer, atom.Aside, atom.Figure, atom.Figcaption, atom.Details, atom.Summary,
 		atom.Form, atom.Fieldset, atom.Address, atom.Center:
 		return paragraph
 	}
@@ -132,13 +123,33 @@ func gapAround(tag atom.Atom) gap {
 func invisible(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Svg, atom.Iframe,
-		atom.Select, atom.Button, atom.Textarea, atom.Annotation, atom.Rt, atom.Rp:
+		atom.Nav, atom.Select, atom.Button, atom.Textarea, atom.Annotation, atom.Rt, atom.Rp:
 		return true
 	}
 	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
 		return a.Key == "hidden" && a.Val != "until-found" ||
 			a.Key == "style" && strings.Contains(strings.ReplaceAll(a.Val, " ", ""), "display:none")
 	})
+}
+
+// dataRow gives a row of values as the other formats write one, and nothing for a row that lays out a page.
+func dataRow(tr *html.Node) string {
+	var cells []string
+	for td := range tr.ChildNodes() {
+		if td.DataAtom != atom.Td && td.DataAtom != atom.Th {
+			continue
+		}
+		if !holdsOneValue(td) {
+			return ""
+		}
+		cell := renderer{widest: space}
+		cell.node(td)
+		cells = append(cells, cell.out.String())
+	}
+	if len(cells) < 2 || strings.Join(cells, "") == "" {
+		return ""
+	}
+	return "| " + strings.Join(cells, " | ") + " |"
 }
 
 // holdsOneValue tells a table's cell from one that lays out a page.
