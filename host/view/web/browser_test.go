@@ -304,6 +304,28 @@ func TestThePlannersQuestionClosingEarlyAndResuming(t *testing.T) {
 	b.until(`$("#export") && $("#margin-marks .caution")`)
 }
 
+func TestTheTokenSurvivesLinksAndReachesNoOtherPort(t *testing.T) {
+	f := serve(t, Options{})
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(fmt.Sprint(r.Header), f.server.guard.token) {
+			t.Errorf("another port was sent %v", r.Header)
+		}
+		fmt.Fprint(w, "Another server")
+	}))
+	defer other.Close()
+	link := f.origin + "/brief/" + f.Store(cited())
+	b := f.tab("/", other.URL)
+	b.do(chromedp.Navigate(other.URL))
+	b.sees("Another server")
+	b.want(`document.cookie + localStorage.length`, "0")
+
+	b.read(`void (location = "` + link + `")`)
+	b.want(`location.href + $("h1").innerText`, link+"When did it open?")
+	b.read(`void (localStorage.token = "of an earlier start", location.reload())`)
+	b.sees("Open the address that fieldnote printed")
+	b.accessible("the gate")
+}
+
 func TestTheDevPane(t *testing.T) {
 	f := serve(t, Options{Dev: true})
 	b := f.tab("/")

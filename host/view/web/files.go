@@ -22,18 +22,22 @@ func (s *Server) pictureURL(e protocol.Evidence) string {
 	if !pages.HasPicture(e) {
 		return ""
 	}
+	return "/picture?" + s.pictureQuery(e).Encode()
+}
+
+func (s *Server) pictureQuery(e protocol.Evidence) url.Values {
 	query := url.Values{"uri": {e.URI}, "page": {strconv.Itoa(e.Page)}, "media": {e.Media}, "digest": {e.Digest}}
 	mac := hmac.New(sha256.New, s.signing)
 	mac.Write([]byte(query.Encode()))
 	query.Set("signature", hex.EncodeToString(mac.Sum(nil)[:16]))
-	return "/picture?" + query.Encode()
+	return query
 }
 
 func (s *Server) picture(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	page, _ := strconv.Atoi(query.Get("page"))
 	e := protocol.Evidence{URI: query.Get("uri"), Page: page, Media: query.Get("media"), Digest: query.Get("digest")}
-	if !hmac.Equal([]byte(s.pictureURL(e)), []byte(r.URL.RequestURI())) {
+	if !hmac.Equal([]byte(s.pictureQuery(e).Get("signature")), []byte(query.Get("signature"))) {
 		return fmt.Errorf("picture %w: no brief on the page cites it", errNotFound)
 	}
 	picture, err := s.host.Picture(r.Context(), e)

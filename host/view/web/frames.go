@@ -98,9 +98,9 @@ func (s *Server) page(w http.ResponseWriter, r *http.Request) error {
 	}
 	return s.templates.ExecuteTemplate(w, "page", struct {
 		frame
-		Name        string
+		Name, Token string
 		Dev, Window bool
-	}{f, page.Look.Name, s.options.Dev, s.options.Window != nil})
+	}{f, page.Look.Name, s.guard.token, s.options.Dev, s.options.Window != nil})
 }
 
 // search is the shelf of a query's matches. It is apart from the frames, which must not wait for the reranker.

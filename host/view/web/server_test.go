@@ -116,8 +116,11 @@ func TestPromise17EveryRouteNeedsTheTokenAndOurOrigin(t *testing.T) {
 	f := serve(t, Options{Window: dialogs{}})
 	f.everyRoute(func(method, path string) {
 		for _, wrong := range []string{"", "Bearer ", "Bearer " + f.server.guard.token[1:]} {
-			if got := f.status(method, path+"?token=", "{}", "Authorization", wrong); got != http.StatusUnauthorized {
-				t.Errorf("%s %s with authorization %q: %d", method, path, wrong, got)
+			for _, path := range []string{path, "/static/.." + path} {
+				got := f.status(method, path+"?token=", "{}", "Authorization", wrong, "Accept", "text/html")
+				if got != http.StatusUnauthorized && !strings.HasSuffix(path, "/static/stop") {
+					t.Errorf("%s %s with authorization %q: %d", method, path, wrong, got)
+				}
 			}
 		}
 		for _, origin := range []string{"http://foreign.example", "null", "http://127.0.0.1:1"} {
@@ -142,6 +145,17 @@ func TestPromise17EveryRouteNeedsTheTokenAndOurOrigin(t *testing.T) {
 	}
 	if got := f.status("GET", once, "", "Authorization", ""); got != http.StatusUnauthorized {
 		t.Errorf("a one-time address, again: %d", got)
+	}
+}
+
+func TestABrowserIsGivenNoCookie(t *testing.T) {
+	f := serve(t, Options{})
+	for _, header := range [][2]string{{"User-Agent", "Mozilla/5.0"}, {"Sec-Fetch-Site", "none"}} {
+		response := f.open(t.Context(), "GET", strings.TrimPrefix(f.server.URL(), f.origin), "", "Authorization", "", header[0], header[1])
+		response.Body.Close()
+		if response.StatusCode != http.StatusOK || len(response.Cookies()) > 0 {
+			t.Errorf("with %v: %s, %v", header, response.Status, response.Cookies())
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ type tab struct {
 	ctx context.Context
 }
 
-func (f *fixture) tab(path string) *tab {
+func (f *fixture) tab(path string, otherOrigins ...string) *tab {
 	f.t.Helper()
 	browser, cancel := chromedp.NewExecAllocator(context.Background(), viewtest.Chromium()...)
 	f.t.Cleanup(cancel)
@@ -46,7 +47,8 @@ func (f *fixture) tab(path string) *tab {
 				faults = append(faults, e.Entry.Text)
 			}
 		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, f.origin+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
+			under := func(origin string) bool { return strings.HasPrefix(e.Request.URL, origin+"/") }
+			if !under(f.origin) && !slices.ContainsFunc(otherOrigins, under) && !strings.HasPrefix(e.Request.URL, "data:") {
 				faults = append(faults, "a request for "+e.Request.URL)
 			}
 		}

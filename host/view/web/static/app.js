@@ -6,10 +6,11 @@ import "./outline.js";
 import "./settings.js";
 import { agree, all, on, one, tell } from "./dom.js";
 import { arrive, connect, go, post, send } from "./host.js";
+import { withToken } from "./token.js";
 
 const body = document.body;
 
-// The token is in a cookie now, and should not be bookmarked or shared with the address.
+// The token is kept now, and should not be bookmarked or shared with the address.
 if (location.search) history.replaceState(null, "", location.pathname);
 
 on("click", "a[href]", (link, event) => {
@@ -32,7 +33,7 @@ on("click", "a[href]", (link, event) => {
  * @param {string} address
  */
 async function download(address) {
-  const response = await fetch(address);
+  const response = await fetch(withToken(address));
   if (!response.ok) throw new Error((await response.json()).error);
   const [, encoded, plain] = response.headers.get("Content-Disposition")?.match(/filename(?:\*=utf-8''(.*)|=(.*))/) ?? [];
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download: plain ?? decodeURIComponent(encoded) });
@@ -64,7 +65,7 @@ async function search() {
   if (!q) return void (found.hidden = true);
   await new Promise((resolve) => setTimeout(resolve, 150)); // a pause in the typing
   try {
-    found.innerHTML = await (await fetch(`/search?${new URLSearchParams({ q })}`, { signal })).text();
+    found.innerHTML = await (await fetch(withToken("/search", { q }), { signal })).text();
     found.hidden = false;
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -1,6 +1,7 @@
 // The card that shows a chip's passage, and the viewer that shows its page.
 
 import { on, one } from "./dom.js";
+import { withToken } from "./token.js";
 
 const card = one("#card");
 const viewer = one("#viewer");
@@ -69,7 +70,7 @@ function view(of) {
   image.onload = () => (image.hidden = false);
   image.onerror = () => (missing.hidden = false);
   image.alt = of.dataset.alt;
-  image.src = of.dataset.page;
+  image.src = withToken(of.dataset.page);
   viewer.showModal();
 }
 

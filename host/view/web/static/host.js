@@ -2,6 +2,7 @@
 
 import { all, one } from "./dom.js";
 import { morph } from "./morph.js";
+import { withToken } from "./token.js";
 
 /**
  * @typedef {object} Frame
@@ -24,7 +25,7 @@ export function connect() {
   // A browser keeps only six connections to a host, and a hidden tab would cost the model time for nothing.
   if (document.hidden) return;
   const brief = decodeURIComponent(location.pathname.split("/")[2] ?? "");
-  stream = new EventSource(`/frames?${new URLSearchParams({ brief })}`);
+  stream = new EventSource(withToken("/frames", { brief }));
   stream.onmessage = (message) => draw(JSON.parse(message.data));
   stream.onerror = () => {
     one("#offline").hidden = false;
@@ -98,7 +99,7 @@ export async function arrive() {
  * @returns {Promise<any>} the host's reply. A refusal is thrown, with its HTTP status as the cause.
  */
 export async function post(path, body) {
-  const response = await fetch(path, { method: "POST", body }).catch(() => {
+  const response = await fetch(withToken(path), { method: "POST", body }).catch(() => {
     throw new Error("The host is not answering. Start it again with fieldnote serve.");
   });
   const reply = await response.json();
