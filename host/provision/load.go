@@ -36,6 +36,9 @@ func (m *Models) Writer(ctx context.Context, pixels bool) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(runtime.GPUs) > 0 && !writer.OnGPU() {
+		m.opts.Notify(opts.Name + " does not fit in the GPU's free memory, so it runs on the processor. Free some, or lower model.llm.context.")
+	}
 	return writer, nil
 }
 

@@ -42,17 +42,11 @@ type Model struct {
 
 // Load reads a writer's GGUF file.
 func (r *Runtime) Load(ctx context.Context, opts Options) (*Model, error) {
-	weights, err := r.loadWeights(ctx, opts.Path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := r.newModel(weights, opts)
-	if err != nil {
-		_ = llama.ModelFree(weights)
-		return nil, fmt.Errorf("%s: %w", opts.Path, err)
-	}
-	return m, nil
+	return load(ctx, r, opts.Path, func(r *Runtime, weights llama.Model) (*Model, error) { return r.newModel(weights, opts) })
 }
+
+// OnGPU reports whether there is one, and the weights and the room fitted it.
+func (m *Model) OnGPU() bool { return len(m.eyes.runtime.GPUs) > 0 }
 
 func (r *Runtime) newModel(weights llama.Model, opts Options) (m *Model, err error) {
 	architecture := metadata(weights, "general.architecture")

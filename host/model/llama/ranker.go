@@ -19,24 +19,17 @@ import (
 const packSize, packSeats = 320, 16
 
 // LoadScorer reads a reranker's GGUF file: a cross-encoder, or a Qwen3 reranker, which alone follows an instruction.
-func (r *Runtime) LoadScorer(ctx context.Context, path, instruction string) (scorer rerank.Scorer, err error) {
-	weights, err := r.loadWeights(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	switch architecture := metadata(weights, "general.architecture"); {
-	case architecture == "qwen3":
-		scorer, err = r.newJudge(weights, instruction)
-	case metadata(weights, architecture+".attention.causal") == "false":
-		scorer, err = r.newEncoder(weights)
-	default:
-		err = fmt.Errorf("a %s model cannot rerank; choose a cross-encoder or a Qwen3 reranker", architecture)
-	}
-	if err != nil {
-		_ = llama.ModelFree(weights)
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return scorer, nil
+func (r *Runtime) LoadScorer(ctx context.Context, path, instruction string) (rerank.Scorer, error) {
+	return load(ctx, r, path, func(r *Runtime, weights llama.Model) (rerank.Scorer, error) {
+		switch architecture := metadata(weights, "general.architecture"); {
+		case architecture == "qwen3":
+			return r.newJudge(weights, instruction)
+		case metadata(weights, architecture+".attention.causal") == "false":
+			return r.newEncoder(weights)
+		default:
+			return nil, fmt.Errorf("a %s model cannot rerank; choose a cross-encoder or a Qwen3 reranker", architecture)
+		}
+	})
 }
 
 // An encoder scores each pair of query and passage in one pass of a BERT-like model.

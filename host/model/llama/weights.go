@@ -25,11 +25,32 @@ func CheckFile(path string) error {
 	return nil
 }
 
-// loadWeights puts every layer on the GPU if there is one and they fit, else on the CPU.
-func (r *Runtime) loadWeights(ctx context.Context, path string) (llama.Model, error) {
+// load reads weights and builds a model on them: on the GPU if there is one and both fit, else on the CPU.
+// The runtime that build is given has no GPUs in that case.
+func load[T any](ctx context.Context, r *Runtime, path string, build func(*Runtime, llama.Model) (T, error)) (built T, err error) {
 	if err := CheckFile(path); err != nil {
-		return 0, err
+		return built, err
 	}
+	weights, err := r.loadWeights(ctx, path)
+	if err == nil {
+		if built, err = build(r, weights); err == nil {
+			return built, nil
+		}
+		_ = llama.ModelFree(weights)
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	if len(r.GPUs) > 0 && ctx.Err() == nil {
+		cpu := *r
+		cpu.GPUs = nil
+		return load(ctx, &cpu, path, build)
+	}
+	return *new(T), err
+}
+
+// noDevices is an empty list. Given none at all, llama.cpp takes memory on every GPU even for weights on the CPU.
+var noDevices = []llama.GGMLBackendDevice{0}
+
+func (r *Runtime) loadWeights(ctx context.Context, path string) (llama.Model, error) {
 	params := llama.ModelDefaultParams()
 	params.SetProgressCallback(func(float32, uintptr) uint8 {
 		if ctx.Err() != nil {
@@ -38,16 +59,11 @@ func (r *Runtime) loadWeights(ctx context.Context, path string) (llama.Model, er
 		return 1
 	})
 	defer params.SetProgressCallback(nil)
-	if len(r.GPUs) > 0 {
-		params.NGpuLayers = -1
-		if weights, err := llama.ModelLoadFromFile(path, params); err == nil && weights != 0 {
-			return weights, nil
-		}
-		complaint()
-		params.SetCPUOnly()
+	if params.NGpuLayers = -1; len(r.GPUs) == 0 {
+		// The CPU's kernels work on a repacked copy, so a mapping would hold the weights twice.
+		params.NGpuLayers, params.LoadMode = 0, llama.LoadModeNone
+		_ = params.SetDevices(noDevices) // it ends as it must
 	}
-	// The CPU's kernels work on a repacked copy, so a mapping would hold the weights twice.
-	params.LoadMode = llama.LoadModeNone
 	weights, err := llama.ModelLoadFromFile(path, params)
 	if err == nil && weights != 0 {
 		return weights, nil
