@@ -25,19 +25,24 @@ const (
 // debianPackages are llama.cpp and the newer C libraries that Debian built it against.
 var debianPackages = []string{"libllama0", "libggml0", "libc6", "libstdc++6", "libgcc-s1", "libgomp1"}
 
+// debianGPUPackages reach a card of any make through its Vulkan driver.
+var debianGPUPackages = []string{"libggml0-backend-vulkan", "libvulkan1"}
+
 // debian is nil on any other system.
-func debian() way {
-	_, missing := os.Stat(debianKeyring)
-	_, noApt := exec.LookPath("apt-get")
-	if missing != nil || noApt != nil {
+func debian(p platform) way {
+	if _, err := os.Stat(debianKeyring); err != nil || !onPath("apt-get") {
 		return nil
 	}
-	return fromDebian
+	packages := debianPackages
+	if p.hasGPU() {
+		packages = slices.Concat(packages, debianGPUPackages)
+	}
+	return func(ctx context.Context, dir, scratch string) error { return fromDebian(ctx, packages, dir, scratch) }
 }
 
-// fromDebian is a way that unpacks Debian's build. apt checks it against Debian's signatures, in a state folder of its own:
+// fromDebian unpacks Debian's build. apt checks it against Debian's signatures, in a state folder of its own:
 // nothing is installed, and no privilege is needed.
-func fromDebian(ctx context.Context, dir, scratch string) error {
+func fromDebian(ctx context.Context, packages []string, dir, scratch string) error {
 	scratch = filepath.Join(scratch, "apt")
 	defer os.RemoveAll(scratch)
 	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(filepath.Join(scratch, "lists", "partial"), 0o755)); err != nil {
@@ -45,7 +50,7 @@ func fromDebian(ctx context.Context, dir, scratch string) error {
 	}
 	mirrors, err := debianMirrors(ctx)
 	for _, mirror := range mirrors {
-		if err = downloadPackages(ctx, mirror, scratch); err == nil {
+		if err = downloadPackages(ctx, packages, mirror, scratch); err == nil {
 			break
 		}
 	}
@@ -87,7 +92,7 @@ APT::Update::Error-Mode "any";
 #clear Acquire::IndexTargets::deb::Contents-deb;
 `
 
-func downloadPackages(ctx context.Context, mirror, scratch string) error {
+func downloadPackages(ctx context.Context, packages []string, mirror, scratch string) error {
 	source := fmt.Sprintf("deb [signed-by=%s] %s %s main\n", debianKeyring, mirror, debianSuite)
 	settings := filepath.Join(scratch, "apt.conf")
 	err := errors.Join(
@@ -101,7 +106,7 @@ func downloadPackages(ctx context.Context, mirror, scratch string) error {
 		return err
 	}
 	args := []string{"-qq", "-c", settings, "download"}
-	for _, name := range debianPackages {
+	for _, name := range packages {
 		args = append(args, name+"/"+debianSuite)
 	}
 	_, err = run(ctx, scratch, "apt-get", args...)
@@ -122,7 +127,7 @@ func unpackPackages(ctx context.Context, scratch, dir string) error {
 		}
 	}
 	const lib = "root/usr/lib/*-linux-gnu*/"
-	for _, path := range slices.Concat(glob(root, lib+"*.so*"), glob(root, lib+"ggml/backends*/*")) {
+	for _, path := range glob(root, lib+"*.so*", lib+"ggml/backends*/*") {
 		if err := os.Rename(filepath.Join(scratch, path), filepath.Join(dir, filepath.Base(path))); err != nil {
 			return err
 		}
@@ -152,7 +157,10 @@ func run(ctx context.Context, dir, program string, args ...string) (string, erro
 	return string(out), err
 }
 
-func glob(root fs.FS, pattern string) []string {
-	paths, _ := fs.Glob(root, pattern) // fails only on a malformed pattern
+func glob(root fs.FS, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		found, _ := fs.Glob(root, pattern) // fails only on a malformed pattern
+		paths = append(paths, found...)
+	}
 	return paths
 }

@@ -73,7 +73,7 @@ func (d download) to(ctx context.Context, path string) error {
 }
 
 func diskAdvice(err error) error {
-	return fmt.Errorf("%w; free some space, or set FIELDNOTE_MODELS to a folder that has room", err)
+	return fmt.Errorf("%w; free some space, or set FIELDNOTE_MODELS to a folder that you can write to and that has room", err)
 }
 
 func networkAdvice(url string, err error) error {

@@ -15,7 +15,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -42,54 +41,6 @@ type manifest struct {
 	}
 }
 
-// A platform is what decides which build to fetch.
-type platform struct {
-	os, arch             string
-	nvidia, rocm, vulkan bool
-}
-
-func thisPlatform() platform {
-	onPath := func(program string) bool {
-		_, err := exec.LookPath(program)
-		return err == nil
-	}
-	p := platform{os: runtime.GOOS, arch: runtime.GOARCH, nvidia: onPath("nvidia-smi"), rocm: onPath("rocminfo") || onPath("hipInfo")}
-	if p.os == "windows" {
-		p.vulkan = onPath("vulkaninfo")
-	} else {
-		root := os.DirFS("/")
-		p.vulkan = glob(root, "dev/dri/renderD*") != nil && glob(root, "usr/lib*/*/libvulkan.so.1") != nil
-	}
-	return p
-}
-
-// A build is one or more archives, each named by a pattern.
-type build struct {
-	gpu      bool
-	archives []string
-}
-
-// builds lists what may run on a platform, best first.
-func builds(p platform) (all []build) {
-	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[p.arch]
-	add := func(suits, gpu bool, kind string, extra ...string) {
-		if suits {
-			all = append(all, build{gpu, append(extra, `llama-[^-]+-bin-`+kind+arch+`\.(tar\.gz|zip)`)})
-		}
-	}
-	linux, windows := p.os == "linux", p.os == "windows"
-	add(linux && p.nvidia, true, `ubuntu-cuda-(12[\d.]*-)?`)
-	add(linux && p.rocm, true, `ubuntu-rocm-[\d.]+-`)
-	add(linux && p.vulkan, true, `ubuntu-vulkan-`)
-	add(linux, false, `ubuntu-(cpu-)?`)
-	add(windows && p.nvidia, true, `win-cuda-13[\d.]*-`, `cudart-llama-bin-win-cuda-13[\d.]*-x64\.zip`)
-	add(windows && p.rocm, true, `win-(rocm-[\d.]+|hip-radeon)-`)
-	add(windows && p.vulkan, true, `win-vulkan-`)
-	add(windows, false, `win-cpu-`)
-	add(p.os == "darwin", p.arch == "arm64", `macos-`) // with Metal
-	return all
-}
-
 func (r release) download(repository, tag, name, sha256 string, limit int64) download {
 	url := strings.Join([]string{r.site, repository, "releases/download", tag, name}, "/")
 	return download{url: url, sha256: sha256, limit: limit, stall: defaultStall, progress: func(int64) {}}
@@ -112,6 +63,22 @@ func (m *Models) fromRelease(ctx context.Context, b build, dir, scratch string) 
 		}
 		if err := errors.Join(unpack(ctx, archive, dir, m.release.unpacked), os.Remove(archive)); err != nil {
 			return fmt.Errorf("unpack %s: %w", d.url, err)
+		}
+	}
+	return checkLinks(ctx, dir)
+}
+
+// checkLinks refuses a build that needs a library, or a version of one, that this system lacks, so that another is tried.
+// llama.cpp would leave out such a backend without a word. Where there is no ldd, every build passes.
+func checkLinks(ctx context.Context, dir string) error {
+	for _, name := range glob(os.DirFS(dir), "libllama.so", "libggml-cuda.so", "libggml-hip.so", "libggml-vulkan.so") {
+		cmd := exec.CommandContext(ctx, "ldd", filepath.Join(dir, name))
+		cmd.Env = append(os.Environ(), "LC_ALL=C", "LD_LIBRARY_PATH="+libraryPath(dir))
+		out, _ := cmd.CombinedOutput()
+		for line := range strings.Lines(string(out)) {
+			if strings.Contains(line, "not found") {
+				return fmt.Errorf("the release's %s cannot run here: %s", name, strings.TrimSpace(line))
+			}
 		}
 	}
 	return nil

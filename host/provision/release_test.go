@@ -120,29 +120,66 @@ func TestPromise6NoNameInAnArchiveLeavesItsFolder(t *testing.T) {
 	}
 }
 
-// The names are those that yzma's own installer asks for.
-func TestEachPlatformFindsItsArchive(t *testing.T) {
-	want := map[platform]string{
-		{os: "linux", arch: "amd64"}:                 "ubuntu-x64.tar.gz",
-		{os: "linux", arch: "arm64"}:                 "ubuntu-cpu-arm64.tar.gz",
-		{os: "linux", arch: "amd64", nvidia: true}:   "ubuntu-cuda-x64.tar.gz",
-		{os: "linux", arch: "amd64", rocm: true}:     "ubuntu-rocm-7.2-x64.tar.gz",
-		{os: "linux", arch: "amd64", vulkan: true}:   "ubuntu-vulkan-x64.tar.gz",
-		{os: "darwin", arch: "arm64"}:                "macos-arm64.tar.gz",
-		{os: "darwin", arch: "amd64"}:                "macos-x64.tar.gz",
-		{os: "windows", arch: "amd64"}:               "win-cpu-x64.zip",
-		{os: "windows", arch: "amd64", nvidia: true}: "win-cuda-13.1-x64.zip",
+func TestABuildThatLacksALibraryGivesWayToTheNext(t *testing.T) {
+	program, err := os.ReadFile("/bin/sh")
+	if err != nil || !onPath("ldd") || !bytes.Contains(program, []byte("libc.so.6")) {
+		t.Skip("this needs ldd, and a shell that is linked against glibc")
 	}
-	archives := map[string][]byte{}
-	for _, name := range want {
-		archives["llama-b1-bin-"+name] = nil
+	needy := strings.ReplaceAll(string(program), "libc.so.6", "libQ.so.6")
+	m := site(t, map[string][]byte{
+		"llama-b1-bin-ubuntu-rocm-10.0-x64.tar.gz": tarball([2]string{"libggml-hip.so", needy}),
+		"llama-b1-bin-ubuntu-vulkan-x64.tar.gz":    tarball([2]string{"libggml-vulkan.so", string(program)}),
+	})
+	var told string
+	m.release.unpacked, m.opts.Notify = int64(len(program)), func(line string) { told += line }
+	dir, err := installFor(t, m, platform{os: "linux", arch: "amd64", rocm: true, vulkan: true})
+	if got := filesIn(dir); err != nil || !slices.Equal(got, []string{"libggml-vulkan.so"}) || !strings.Contains(told, "libQ.so.6") {
+		t.Errorf("got %v, %v, and was told %q", got, err, told)
+	}
+}
+
+// The names are those in the pinned manifest, with some that no platform should take.
+func TestEachPlatformFindsItsArchives(t *testing.T) {
+	const own, cudart = "llama-b1-bin-", " cudart-llama-"
+	want := map[platform]string{
+		{os: "linux", arch: "amd64"}:                 own + "ubuntu-x64.tar.gz",
+		{os: "linux", arch: "arm64"}:                 own + "ubuntu-arm64.tar.gz",
+		{os: "linux", arch: "amd64", nvidia: true}:   own + "ubuntu-cuda-12.8-x64.tar.gz" + cudart + "b1-bin-ubuntu-cuda-12.8-x64.tar.gz",
+		{os: "linux", arch: "arm64", nvidia: true}:   own + "ubuntu-cuda-13.4-arm64.tar.gz" + cudart + "b1-bin-ubuntu-cuda-13.4-arm64.tar.gz",
+		{os: "linux", arch: "amd64", rocm: true}:     own + "ubuntu-rocm-10.0-x64.tar.gz",
+		{os: "linux", arch: "amd64", vulkan: true}:   own + "ubuntu-vulkan-x64.tar.gz",
+		{os: "darwin", arch: "arm64"}:                own + "macos-arm64.tar.gz",
+		{os: "darwin", arch: "amd64"}:                own + "macos-x64.tar.gz",
+		{os: "windows", arch: "amd64"}:               own + "win-cpu-x64.zip",
+		{os: "windows", arch: "amd64", nvidia: true}: own + "win-cuda-12.4-x64.zip" + cudart + "bin-win-cuda-12.4-x64.zip",
+		{os: "windows", arch: "arm64", nvidia: true}: own + "win-cuda-13.4-arm64.zip" + cudart + "bin-win-cuda-13.4-arm64.zip",
+		{os: "windows", arch: "amd64", rocm: true}:   own + "win-rocm-10.0-x64.zip",
+		{os: "windows", arch: "amd64", vulkan: true}: own + "win-vulkan-x64.zip",
+	}
+	archives := map[string][]byte{own + "ubuntu-cuda-13.4-x64.tar.gz": nil, own + "ubuntu-sycl-fp16-x64.tar.gz": nil, own + "android-arm64.tar.gz": nil}
+	for _, names := range want {
+		for name := range strings.FieldsSeq(names) {
+			archives[name] = nil
+		}
 	}
 	m := site(t, archives)
 	list, err := m.release.manifest(t.Context(), t.TempDir())
-	for p, name := range want {
-		patterns := builds(p)[0].archives
-		if d, _ := m.release.find(list, patterns[len(patterns)-1]); err != nil || path.Base(d.url) != "llama-b1-bin-"+name {
-			t.Errorf("%+v gets %s, %v", p, d.url, err)
+	for p, names := range want {
+		var got []string
+		for _, pattern := range p.builds()[0].archives {
+			d, _ := m.release.find(list, pattern)
+			got = append(got, path.Base(d.url))
+		}
+		if err != nil || strings.Join(got, " ") != names {
+			t.Errorf("%+v gets %v, %v", p, got, err)
+		}
+	}
+}
+
+func TestTheUsersLibraryFoldersSurviveTheRestart(t *testing.T) {
+	for theirs, want := range map[string]string{"": "/runtime", "/driver:/cuda": "/runtime:/driver:/cuda"} {
+		if t.Setenv("LD_LIBRARY_PATH", theirs); libraryPath("/runtime") != want {
+			t.Errorf("%q gives %q", theirs, libraryPath("/runtime"))
 		}
 	}
 }

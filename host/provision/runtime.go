@@ -41,6 +41,11 @@ func loaderIn(dir string) string {
 	return ""
 }
 
+// libraryPath keeps the user's own folders after the runtime's, since a GPU's driver may be found only there.
+func libraryPath(dir string) string {
+	return strings.TrimSuffix(dir+":"+os.Getenv("LD_LIBRARY_PATH"), ":") // an empty entry would mean the working folder
+}
+
 // Start fetches the runtime if need be. If that brings its own C library, Start does not return: the program starts again
 // from the top under the runtime's loader, with the same process id, arguments and streams, and then Start returns nil.
 // So call it before the program reads its input, listens, draws or spawns.
@@ -61,7 +66,7 @@ func (m *Models) Start(ctx context.Context) error {
 	if err := os.Setenv(executableVariable, program); err != nil {
 		return err
 	}
-	args := append([]string{loader, "--library-path", dir, "--argv0", os.Args[0], program}, os.Args[1:]...)
+	args := append([]string{loader, "--library-path", libraryPath(dir), "--argv0", os.Args[0], program}, os.Args[1:]...)
 	return fmt.Errorf("restart under %s: %w; delete %s to fetch it again", loader, syscall.Exec(loader, args, os.Environ()), dir)
 }
 
@@ -98,7 +103,8 @@ type way func(ctx context.Context, dir, scratch string) error
 func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
 	dir, settled := m.RuntimeDir()
 	if !settled {
-		return dir, m.install(ctx, dir, m.ways(thisPlatform(), debian()))
+		p := thisPlatform()
+		return dir, m.install(ctx, dir, m.ways(p, debian(p)))
 	}
 	if _, err := os.ReadDir(dir); err != nil {
 		return "", fmt.Errorf("read the runtime's folder: %w; correct FIELDNOTE_RUNTIME, or unset it to fetch llama.cpp", err)
@@ -108,7 +114,7 @@ func (m *Models) fetchRuntime(ctx context.Context) (string, error) {
 
 // ways puts a GPU build first if there is a device for it, and Debian's build before the release for CPUs.
 func (m *Models) ways(p platform, debian way) (ways []way) {
-	for _, build := range builds(p) {
+	for _, build := range p.builds() {
 		if !build.gpu && debian != nil {
 			ways = append(ways, debian)
 		}
@@ -124,18 +130,21 @@ func (m *Models) install(ctx context.Context, dir string, ways []way) error {
 			return nil
 		}
 		m.opts.Progress(Progress{What: "Fetching llama.cpp " + llama.Version})
-		causes := []string{}
+		var causes []string
 		for _, fill := range ways {
 			err := fill.into(ctx, dir)
+			if err == nil && causes != nil {
+				m.opts.Notify(fmt.Sprintf("The best build of llama.cpp for this machine could not be had (%s), so another was fetched. To try again, delete %s.", causes[0], dir))
+			}
 			if err == nil || ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if cause := "\n  " + err.Error(); !slices.Contains(causes, cause) {
-				causes = append(causes, cause)
+			if !slices.Contains(causes, err.Error()) {
+				causes = append(causes, err.Error())
 			}
 		}
-		return fmt.Errorf("llama.cpp %s could not be fetched; try again online, or set FIELDNOTE_RUNTIME to a folder with its libraries%s",
-			llama.Version, strings.Join(causes, ""))
+		return fmt.Errorf("llama.cpp %s could not be fetched; try again online, or set FIELDNOTE_RUNTIME to a folder with its libraries\n  %s",
+			llama.Version, strings.Join(causes, "\n  "))
 	})
 }
 
