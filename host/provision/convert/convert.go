@@ -19,7 +19,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/model/gguf"
 )
 
-// Version changes whenever a recipe's output does, so that older conversions are made again.
+// Version changes only when older conversions can no longer be used, since each must then be downloaded again.
 const Version = 1
 
 // A Recipe says what goes into one GGUF file.
@@ -91,16 +91,32 @@ func open(dir string) (c *checkpoint, err error) {
 	if c.file, err = os.Open(filepath.Join(dir, "model.safetensors")); err != nil {
 		return nil, err
 	}
-	var length int64
-	if err = binary.Read(c.file, binary.LittleEndian, &length); err == nil {
-		c.start = 8 + length
-		err = json.NewDecoder(io.LimitReader(c.file, length)).Decode(&c.stored)
-	}
-	if err != nil {
+	if err := c.readHeader(); err != nil {
 		c.file.Close()
 		return nil, fmt.Errorf("read %s: %w", c.file.Name(), err)
 	}
 	return c, nil
+}
+
+func (c *checkpoint) readHeader() error {
+	info, err := c.file.Stat()
+	if err != nil {
+		return err
+	}
+	var length int64
+	if err := binary.Read(c.file, binary.LittleEndian, &length); err != nil {
+		return err
+	}
+	if err := json.NewDecoder(io.LimitReader(c.file, length)).Decode(&c.stored); err != nil {
+		return err
+	}
+	c.start = 8 + min(length, info.Size()-8)
+	for name, s := range c.stored {
+		if from, to := s.Offsets[0], s.Offsets[1]; from < 0 || from > to || to > info.Size()-c.start {
+			return fmt.Errorf("tensor %s lies outside the file", name)
+		}
+	}
+	return nil
 }
 
 func (c *checkpoint) readJSON(name string, into any) error {

@@ -46,6 +46,7 @@ func Writer(c *checkpoint) (gguf.Metadata, []gguf.Tensor, error) {
 			})
 		}
 	}
+	balance(tensors, int(config.Layers))
 	return meta, tensors, nil
 }
 
