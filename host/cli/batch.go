@@ -23,6 +23,9 @@ type inputLine struct {
 // tableHeader is the first row of a spreadsheet saved as text, whose rows would pass for questions.
 var tableHeader = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
 
+// framing is a line that is no item: the fence around a pasted block, or the header of a single column.
+var framing = regexp.MustCompile("(?i)^```\\w*$|^\"?(questions?|query|queries):?\"?$")
+
 // readLines reads a batch file, or standard input for "-". Empty lines do not count.
 func (a *app) readLines(ctx context.Context, path string) ([]inputLine, error) {
 	in, name := a.stdin, "standard input"
@@ -61,7 +64,7 @@ func splitLines(path, text string) ([]inputLine, error) {
 		var own struct{ ID json.RawMessage }
 		line.id = json.RawMessage(strconv.Quote(strconv.Itoa(i + 1)))
 		switch line.json = strings.HasPrefix(line.text, "{"); {
-		case line.text == "":
+		case line.text == "" || framing.MatchString(line.text):
 			continue
 		case strings.ContainsRune(line.text, 0):
 			return nil, fmt.Errorf("%s is not text; save it as UTF-8", path)
