@@ -61,6 +61,14 @@ func (a *Ability) Manifest() (Manifest, error) {
 	return m, m.Validate()
 }
 
+// Outbound reports whether the ability can reach the network.
+func (m Manifest) Outbound() bool { return slices.Contains(m.Permissions, MayFetch) }
+
+// Private reports whether the ability can read the user's folders or attachments.
+func (m Manifest) Private() bool {
+	return slices.Contains(m.Permissions, MayReadMedia) || slices.ContainsFunc(m.Settings, func(s Setting) bool { return s.Folder })
+}
+
 // Validate checks every field that reaches a path, a setting's key or a terminal.
 func (m Manifest) Validate() error {
 	if _, _, err := SplitName(m.Name); err != nil {

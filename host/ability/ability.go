@@ -98,11 +98,7 @@ type Info struct {
 
 func describe(m sdk.Manifest) Info {
 	publisher, name, _ := sdk.SplitName(m.Name)
-	return Info{
-		Name: name, Publisher: publisher, Manifest: m,
-		Outbound: slices.Contains(m.Permissions, sdk.MayFetch),
-		Private:  slices.Contains(m.Permissions, sdk.MayReadMedia) || slices.ContainsFunc(m.Settings, func(s sdk.Setting) bool { return s.Folder }),
-	}
+	return Info{Name: name, Publisher: publisher, Manifest: m, Outbound: m.Outbound(), Private: m.Private()}
 }
 
 // List gives the built-in abilities and then the installed ones, as they are now. One that is installed takes the

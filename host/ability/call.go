@@ -117,8 +117,8 @@ func (c *call) result(resp *pb.CallResponse) agent.Result {
 		result.Passages = append(result.Passages, sdk.Passage{
 			Text: hide(p.GetText()), Title: hide(p.GetTitle()), Section: hide(p.GetSection()),
 			URI:  cmp.Or(hide(p.GetUri()), "ability://"+c.lease.Manifest.Name),
-			Page: max(0, int(p.GetPage())), Offset: max(0, int(p.GetOffset())), Digest: p.GetDigest(), Public: p.GetPublic(), Via: p.GetVia(),
-			Authors: p.GetAuthors(), Year: int(p.GetYear()), DOI: p.GetDoi(),
+			Page: max(0, int(p.GetPage())), Offset: max(0, int(p.GetOffset())), Digest: p.GetDigest(), Public: p.GetPublic(), Via: hide(p.GetVia()),
+			Authors: c.secrets.hideEach(p.GetAuthors()), Year: int(p.GetYear()), DOI: hide(p.GetDoi()),
 		})
 	}
 	for _, p := range resp.GetPictures() {

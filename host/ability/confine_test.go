@@ -1,14 +1,11 @@
 package ability
 
 import (
-	"bufio"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
@@ -65,27 +62,4 @@ func TestPromise11ConfinementIsWhatWeClaim(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestPromise13KilledHostLeavesNoOrphan(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("it looks in /proc")
-	}
-	self, _ := os.Executable()
-	host := exec.CommandContext(t.Context(), self)
-	host.Env = []string{hostKey + "=" + t.TempDir()}
-	out, _ := host.StdoutPipe()
-	if err := host.Start(); err != nil {
-		t.Fatal(err)
-	}
-	pid, err := bufio.NewReader(out).ReadString('\n')
-	running := func() bool {
-		stat, err := os.ReadFile("/proc/" + strings.TrimSpace(pid) + "/stat")
-		return err == nil && !strings.Contains(string(stat), ") Z ")
-	}
-	if err != nil || !running() {
-		t.Fatalf("no child: %q, %v", pid, err)
-	}
-	_, _ = host.Process.Kill(), host.Wait()
-	eventually(t, "the child ends", func() bool { return !running() })
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -53,4 +55,29 @@ func TestPromise13AnAbilityCannotExecToOutliveTheHost(t *testing.T) {
 	}
 	_, err := do(t.Context(), lease(t, open(t, Options{}), "probe", Brief{}), "exec", must(os.Executable()))
 	wantError(t, err, "operation not permitted")
+}
+
+func TestPromise13KilledHostLeavesNoOrphan(t *testing.T) {
+	self, _ := os.Executable()
+	host := exec.CommandContext(t.Context(), self)
+	host.Env = []string{hostKey + "=" + t.TempDir()}
+	out, _ := host.StdoutPipe()
+	if err := host.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var pid int
+	_, err := fmt.Fscan(out, &pid)
+	running := func() bool {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		return err == nil && !strings.Contains(string(stat), ") Z ")
+	}
+	if err != nil || !running() {
+		t.Fatalf("no child: %d, %v", pid, err)
+	}
+	// Frozen, it cannot leave by itself when its standard input closes.
+	child := must(os.FindProcess(pid))
+	defer child.Kill()
+	must(0, child.Signal(unix.SIGSTOP))
+	_, _ = host.Process.Kill(), host.Wait()
+	eventually(t, "the child ends", func() bool { return !running() })
 }

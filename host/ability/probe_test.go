@@ -135,7 +135,7 @@ var moves = map[string]move{
 			go panic(key)
 			select {}
 		}
-		return sdk.Result{Text: key, Notes: []string{key}, Passages: []sdk.Passage{{Text: key, URI: key}}}, nil
+		return sdk.Result{Text: key, Notes: []string{key}, Passages: []sdk.Passage{{Text: key, Title: key, Section: key, URI: key, Via: key, DOI: key, Authors: []string{key}}}}, nil
 	},
 
 	"read": func(_ context.Context, path string) (any, error) {

@@ -11,6 +11,9 @@ import (
 // No line of a robots.txt, however odd, makes the whole file unreadable and so closes the site.
 func FuzzRobots(f *testing.F) {
 	f.Add("\ufeffDisallow: /a\r\nUser-agent: *\nCrawl-delay: soon\nAllow: /*b$ # c\nuser-agent: other\ndisallow:")
+	f.Add("User-agent:\nDisallow: /a")
+	f.Add("User-agent: # nobody\nDisallow: /a")
+	f.Add("User-agent: *\nDisallow: /caf\xe9*")
 	f.Fuzz(func(t *testing.T, file string) {
 		if _, err := robotstxt.FromBytes(tidyRobots([]byte(file))); err != nil {
 			t.Errorf("%q: %v", file, err)

@@ -216,6 +216,9 @@ func Grants(m sdk.Manifest) (grants []string) {
 			grants = append(grants, "be given the secret "+key)
 		}
 	}
+	if m.Private() && m.Outbound() {
+		grants = append(grants, "send what it reads of your files off this machine")
+	}
 	if m.Extracts {
 		grants = append(grants, "read every file whose text is extracted, if it stands in for documents")
 	}

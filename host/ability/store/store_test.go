@@ -363,6 +363,10 @@ func TestPromise10UpgradeShowsWiderGrants(t *testing.T) {
 	if len(offer.Wider) != 1 || !strings.Contains(offer.Wider[0], "network") || w.runs("a") != "acme/a1.0.0" {
 		t.Errorf("wider: %q", offer.Wider)
 	}
+	offer = must(w.Offer(t.Context(), Request{Source: w.pack("acme/a", "1.2.0", sdk.MayReadMedia, sdk.MayFetch)}))
+	if !slices.Contains(offer.Wider, "send what it reads of your files off this machine") {
+		t.Errorf("with both permissions: %q", offer.Wider)
+	}
 }
 
 func FuzzStatement(f *testing.F) {
