@@ -47,6 +47,31 @@ func TestAHyphenAtALinesEndStaysOnlyIfItBelongs(t *testing.T) {
 		"1914-1950. Such accumulation is rare.")
 }
 
+func TestACompoundThatOccursOnceKeepsItsHyphen(t *testing.T) {
+	wantText(t, "a.pdf", pdfOf(t, says(
+		"At sea-level the snow was mapped automatically-", "detected cracks and all, as in the very first analy-",
+		"tical study of accumulation, and in the book Snow-", "level, which found that a coat of some copoly-",
+		"merised resin would not slow down its accu-", "mulation at all.",
+	)), "At sea-level the snow was mapped automatically-detected cracks and all, as in the very first analytical study of accumulation, "+
+		"and in the book Snow-level, which found that a coat of some copolymerised resin would not slow down its accumulation at all.")
+}
+
+func TestASentenceAcrossAPageBreakIsWholeOnThePageWithMoreOfIt(t *testing.T) {
+	noted := func(p paper) {
+		p.lines(72, 200, "The survey began at the foot of the ice in May. The gla-")
+		p.SetFontSize(7)
+		p.lines(72, 700, "A footnote in small print.")
+		p.SetFontSize(10)
+	}
+	wantText(t, "a.pdf", pdfOf(t, noted,
+		says("cier had lost nine metres since the last visit. Its tongue", "now ends well above the old hut and the bridge of the"),
+		says("village. Nobody had expected that it would go so fast"),
+		func(p paper) { p.heading(150, "Results"); p.lines(72, 200, "ice is lost every year.") },
+	), "The survey began at the foot of the ice in May.\n\nA footnote in small print.\f"+
+		"The glacier had lost nine metres since the last visit. Its tongue now ends well above the old hut and the bridge of the village.\f"+
+		"Nobody had expected that it would go so fast\f# Results\n\nice is lost every year.")
+}
+
 func TestRunningHeadsGoAndTheBodyStays(t *testing.T) {
 	var pages []func(paper)
 	var want []string

@@ -138,5 +138,9 @@ func (v *volume) summary() string {
 	if topic == v.Name && len(v.passages) > 0 {
 		topic = cmp.Or(v.passages[0].Section, v.passages[0].Text)
 	}
-	return fmt.Sprintf("%s (%s): %.80s", v.Name, strings.Join(about, ", "), strings.Join(strings.Fields(topic), " "))
+	topic = strings.Join(strings.Fields(topic), " ")
+	if short := fmt.Sprintf("%.80s", topic); short != topic {
+		topic = short + "…"
+	}
+	return fmt.Sprintf("%s (%s): %s", v.Name, strings.Join(about, ", "), topic)
 }

@@ -12,6 +12,7 @@ type block struct {
 	Box
 	lines []span
 	rows  []row
+	text  string // the lines, once the whole document's spelling is known
 }
 
 // blocks gathers spans, in the order they are drawn.

@@ -58,7 +58,7 @@ func spell(glyphs []Glyph) string {
 			text.WriteRune(g.Rune)
 		}
 	}
-	line := text.String()
+	line := strings.ReplaceAll(text.String(), "c\u20dd", "©") // TeX draws a circle around a c
 	if strings.Contains(line, "...") || strings.Contains(line, ". . .") {
 		line = leader.ReplaceAllString(line, " … ")
 	}

@@ -45,6 +45,14 @@ func Read(pages []Page) []Text {
 	}
 	w.words = NewWords(lines)
 	w.rankHeadings(laid)
+	for i, page := range laid {
+		for j, b := range page {
+			page[j].text = w.words.Join(texts(b.lines))
+		}
+		if i > 0 {
+			w.bridge(laid[i-1], page)
+		}
+	}
 	out := make([]Text, len(pages))
 	for i := range laid {
 		var next []block
@@ -150,9 +158,9 @@ func (w *writer) page(page, nextPage []block) Text {
 			out.Table(grid(b.rows, w.words))
 			text.HasTable = true
 		case w.level(b) > 0:
-			out.Heading(w.level(b), w.words.Join(texts(b.lines)))
+			out.Heading(w.level(b), b.text)
 		default:
-			out.Paragraph(w.words.Join(texts(b.lines)))
+			out.Paragraph(b.text)
 		}
 	}
 	out.RunsOn = len(nextPage) > 0 && w.level(nextPage[0]) == 0

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -10,6 +11,8 @@ import (
 // Words is a document's vocabulary. It decides whether a hyphen at a line's end belongs to the word.
 type Words struct {
 	known map[string]bool
+	// compounding holds the words that follow a hyphen within a line, as "level" in "sea-level".
+	compounding map[string]bool
 	// Of the words broken at a line's end, how many occur elsewhere without the hyphen, and how many with it.
 	solid, hyphenated int
 }
@@ -20,12 +23,15 @@ func notInWord(r rune) bool { return !inWord(r) }
 
 // NewWords learns from all of a document's lines, in order.
 func NewWords(lines []string) *Words {
-	w := &Words{known: map[string]bool{}}
+	w := &Words{known: map[string]bool{}, compounding: map[string]bool{}}
 	broken := false
 	for _, line := range lines {
 		for word := range strings.FieldsFuncSeq(strings.ToLower(line), notInWord) {
 			if !broken { // the rest of a broken word is no word
 				w.known[word] = true
+			}
+			if at := strings.LastIndexByte(word, '-'); at > 0 {
+				w.compounding[word[at+1:]] = true
 			}
 			broken = false
 		}
@@ -96,10 +102,17 @@ func (w *Words) keepsHyphen(line, next, head, tail string) bool {
 		return true
 	case unicode.IsUpper(firstRune(next)): // "Austria-Hungary", but not "UNES-CO"
 		return !unicode.IsUpper(lastRune(strings.TrimRightFunc(line, isHyphen)))
+	case len(head) <= 3 || len(tail) <= 3:
+		return false
+	case adverb.MatchString(head):
+		return true
 	}
 	// Two whole words make a compound, which a German noun writes solid.
-	return len(head) > 3 && len(tail) > 3 && w.known[head] && w.known[tail] && !unicode.IsUpper(firstRune(line[len(before):]))
+	return w.known[head] && (w.compounding[tail] || w.known[tail] && !unicode.IsUpper(firstRune(line[len(before):])))
 }
+
+// adverb matches "highly" and "automatically", which no longer word begins with, but not "analy", "copoly" or "hypogly".
+var adverb = regexp.MustCompile(`^\pL{3,}(?:[^aog]|ng)ly$`)
 
 var conjunctions = map[string]bool{"and": true, "or": true, "und": true, "oder": true, "bzw": true, "och": true, "og": true}
 
