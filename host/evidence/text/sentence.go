@@ -21,18 +21,22 @@ var (
 	rule = regexp.MustCompile("^\\s*(?:(?:```|~~~).*|[-=|:*_\\s]*)$")
 	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.
 	abbreviation = regexp.MustCompile(`(?:^|[\s(."“-])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Ste|Mt|Ft|Jr|Sr|Gen|Lt|Col|Sgt|Capt|Maj|Adm|Rev|Hon|Gov|Sen|Rep|` +
-		`No|Nos|Nr|Op|Vol|Fig|Figs|Eq|Sec|Ch|Bros|Co|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|ca?|b|d|e\.g|i\.e|al|approx|lit|pp?|bzw|z\.\s?B)\.$`)
+		`No|Nos|Nr|Op|Vol|Fig|Figs|Eq|Sec|Ch|Bros|Co|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|ca?|b|d|e\.g|i\.e|al|approx|lit|pp?|` +
+		`incl|excl|esp|resp|viz|[Dd]ept|[Rr]efs?|Eqs|Suppl|Tab|Def|Thm|bzw|z\.\s?B|[Vv]gl|inkl|ggf|evtl|bspw|sog|Abb|Kap|Bd|Bsp|Mio|Mrd)\.$`)
 	// lateFootnotes belong to the sentence that they follow.
 	lateFootnotes = regexp.MustCompile(`[.!?"](?:\[[^\[\]]{1,16}\])+ `)
 	ordinal       = regexp.MustCompile(`(?:^|\s)\d{1,2}\.$`)
 )
 
-// Sentences finds the sentences of plain text or Markdown. A wrapped line is not an end; a list item or table row is.
+// Sentences finds the sentences of plain text or Markdown. A wrapped line is not an end; a list item, a table row
+// or a line that its writer ended is.
 func Sentences(text string) []Span {
 	var spans []Span
 	block := Span{}
 	flush := func(next int) {
-		spans = appendSentences(spans, text, block)
+		for _, part := range unwrap(text, block) {
+			spans = appendSentences(spans, text, part)
+		}
 		block = Span{next, next}
 	}
 	at := 0
@@ -87,7 +91,20 @@ func endsSentence(before, after string) bool {
 	case ordinal.MatchString(tail):
 		return Language(trimmed) != "German"
 	}
-	return !abbreviation.MatchString(tail) && strings.Count(before, "(") <= strings.Count(before, ")")
+	return !abbreviation.MatchString(tail) && !inBrackets(before)
+}
+
+// inBrackets reports whether text leaves a bracket open. The one in "b)" closes none.
+func inBrackets(text string) bool {
+	depth := 0
+	for _, r := range text {
+		if r == '(' {
+			depth++
+		} else if r == ')' && depth > 0 {
+			depth--
+		}
+	}
+	return depth > 0
 }
 
 func appendTrimmed(spans []Span, text string, s Span) []Span {

@@ -29,6 +29,14 @@ func TestSentences(t *testing.T) {
 		"See fieldnote.Ask for more. Yahoo! is a name.":         {"See fieldnote.Ask for more.", "Yahoo! is a name."},
 		"Oslo (Old: Áslo; Sami: Oslove) is a city. It is cold.": {"Oslo (Old: Áslo; Sami: Oslove) is a city.", "It is cold."},
 		"...": nil,
+
+		"It cost £9 incl. VAT on it. B) So (see. Fig. 1). End.": {"It cost £9 incl. VAT on it.", "B) So (see. Fig. 1).", "End."},
+		"call the vet about the old dog on Monday or on Tuesday\r\nfridge broken, bin them\r\nkey is in the\r\nshed": {
+			"call the vet about the old dog on Monday or on Tuesday", "fridge broken, bin them", "key is in the\r\nshed"},
+		"milk\neggs\ndo not\nbuy ham":                                    {"milk", "eggs", "do not\nbuy ham"},
+		"Minutes\nThe club met on Friday with Anna\nSmith in the chair.": {"Minutes", "The club met on Friday with Anna\nSmith in the chair."},
+		"a note that somebody's editor wrapped near forty\ncharacters and that its writer never bothered\nending": {
+			"a note that somebody's editor wrapped near forty\ncharacters and that its writer never bothered\nending"},
 	} {
 		if got := split(text); !slices.Equal(got, want) {
 			t.Errorf("Sentences(%q) = %q, want %q", text, got, want)

@@ -25,8 +25,9 @@ func Markdown(text string) (title string, passages []sdk.Passage) {
 
 type markdown struct {
 	splitter
-	title string
-	fence string // what closes the open code block
+	title    string
+	fence    string // what closes the open code block
+	contents bool   // the text is a page with a table of contents
 }
 
 func (m *markdown) split(at int) []sdk.Passage {
@@ -56,7 +57,7 @@ func (m *markdown) read(line string, at int) {
 		name := strings.TrimSpace(m.text[m.start:m.end])
 		m.start, m.end = 0, 0
 		m.heading(name)
-	case isRule(bare), isComment(bare):
+	case isRule(bare), isComment(bare), m.contents && entry.MatchString(bare):
 		m.interrupt()
 	default:
 		m.fence = openingFence(bare)

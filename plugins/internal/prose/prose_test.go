@@ -61,6 +61,16 @@ func TestSectionsCrossPages(t *testing.T) {
 	}
 }
 
+func TestATableOfContentsIsInNoPassage(t *testing.T) {
+	const contents = "| | 1 Snow | 2 |\n| 1.1 | Firn … | 2 |\n| 1.2 | Drift … 6 | |\n\nIce … 9\n\nRock … 9\n\nWater … 14\n\nPrinted in 1998"
+	prices := strings.Replace(contents, "Rock … 9", "Rock … 3", 1)
+	for text, want := range map[string]string{contents: "Printed in 1998", prices: prices} {
+		if _, got := prose.Pages(sdk.Document{Pages: []sdk.Page{{Text: text}}}); len(got) != 1 || got[0].Text != want {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+	}
+}
+
 // checkSpans requires bounded, verbatim passages in order, and that plain text loses only space.
 func checkSpans(t rapid.TB, text string) {
 	_, markdown := prose.Markdown(text)
