@@ -18,6 +18,8 @@ func (h *Host) Send(ctx context.Context, command protocol.Command) (err error) {
 		h.desk.Steer(c)
 	case protocol.Delete:
 		err = h.Delete(ctx, c.Brief)
+	case protocol.Choose:
+		h.hub.Choose(c.Large)
 	case protocol.SetSetting:
 		if err = h.config.Save(c.Key, c.Value); err == nil {
 			h.hub.Emit(protocol.SettingChanged{Key: c.Key})

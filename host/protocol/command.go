@@ -17,7 +17,7 @@ type Steering interface {
 
 // Commands has a zero value of each command, for decoders and documentation.
 var Commands = []Command{
-	Ask{}, EditOutline{}, Accept{}, Clarify{}, Hold{}, DropLine{}, Close{}, Stop{}, Resume{}, Delete{}, SetSetting{},
+	Ask{}, EditOutline{}, Accept{}, Clarify{}, Hold{}, DropLine{}, Close{}, Stop{}, Resume{}, Delete{}, Choose{}, SetSetting{},
 }
 
 // Ask starts a brief, or a follow-up to one.
@@ -100,6 +100,11 @@ type Delete struct {
 	Brief string `json:"brief"`
 }
 
+// Choose answers an Offered.
+type Choose struct {
+	Large bool `json:"large"`
+}
+
 // SetSetting saves a setting. The value is written as on the command line.
 type SetSetting struct {
 	Key   string `json:"key"`
@@ -116,6 +121,7 @@ func (Close) CommandName() string       { return "close" }
 func (Stop) CommandName() string        { return "stop" }
 func (Resume) CommandName() string      { return "resume" }
 func (Delete) CommandName() string      { return "delete" }
+func (Choose) CommandName() string      { return "choose" }
 func (SetSetting) CommandName() string  { return "set_setting" }
 
 func (c EditOutline) Steers() string { return c.Brief }

@@ -8,7 +8,7 @@ type Event interface{ EventName() string }
 
 // Events has a zero value of each event, for decoders and documentation.
 var Events = []Event{
-	Loading{}, Loaded{}, Told{}, Started{}, Probed{}, Questioned{}, Outlined{}, Accepted{}, Working{}, Stepped{},
+	Loading{}, Loaded{}, Offered{}, Told{}, Started{}, Probed{}, Questioned{}, Outlined{}, Accepted{}, Working{}, Stepped{},
 	Wrote{}, Finished{}, Held{}, Settling{}, Ended{}, Deleted{}, SettingChanged{}, Prompted{}, Measured{},
 }
 
@@ -23,6 +23,11 @@ type Loading struct {
 type Loaded struct {
 	Models Models `json:"models"`
 	Error  string `json:"error,omitempty"`
+}
+
+// Offered asks whether to make a large download or take the small profile. Without a question, it ends the offer.
+type Offered struct {
+	Question string `json:"question"`
 }
 
 // Told is one line of advice for the reader.
@@ -145,6 +150,7 @@ type Measured struct {
 
 func (Loading) EventName() string        { return "loading" }
 func (Loaded) EventName() string         { return "loaded" }
+func (Offered) EventName() string        { return "offered" }
 func (Told) EventName() string           { return "told" }
 func (Started) EventName() string        { return "started" }
 func (Probed) EventName() string         { return "probed" }

@@ -17,6 +17,7 @@ type Citation struct {
 	N        int
 	Evidence *protocol.Evidence
 	sentence protocol.Sentence
+	attached []protocol.Attachment // to the brief
 }
 
 // A Passage is a quotation, split around the part that bears a sentence out.
@@ -82,6 +83,14 @@ func Link(e protocol.Evidence) string {
 	return u.String()
 }
 
+// File is the path of evidence from a file on this machine, or empty.
+func File(e protocol.Evidence) string {
+	if u, err := url.Parse(e.URI); err == nil && u.Scheme == "file" {
+		return u.Path
+	}
+	return ""
+}
+
 // Place says where evidence is from: a site, a file or an attachment.
 func Place(e protocol.Evidence) string {
 	u, err := url.Parse(e.URI)
@@ -97,9 +106,23 @@ func Place(e protocol.Evidence) string {
 	return e.Source
 }
 
+// Place names an attachment's file too, unless that is its title already.
+func (c Citation) Place() string {
+	e := *c.Evidence
+	for _, a := range c.attached {
+		if a.Digest == e.Digest && a.Name != e.Title && strings.HasPrefix(e.URI, "attachment:") {
+			return a.Name
+		}
+	}
+	return Place(e)
+}
+
 // Where is the place with its page, and the brief that it was found through.
-func Where(e protocol.Evidence) string {
-	where := Place(e)
+func Where(e protocol.Evidence) string { return Citation{Evidence: &e}.Where() }
+
+// Where is as the function, with an attachment's name.
+func (c Citation) Where() string {
+	e, where := c.Evidence, c.Place()
 	if e.Page > 0 {
 		where += fmt.Sprintf(" · page %d", e.Page)
 	}
@@ -117,6 +140,9 @@ type Card struct {
 	protocol.Evidence
 	Citations []Citation
 }
+
+// Place is that of its citations.
+func (c Card) Place() string { return c.Citations[0].Place() }
 
 // Cards groups evidence by its source, in order of first citation.
 func Cards(record *protocol.Record) []Card {
@@ -140,7 +166,7 @@ func Cards(record *protocol.Record) []Card {
 			cards = append(cards, Card{Evidence: e})
 		}
 		card := &cards[index[whole]]
-		card.Citations = append(card.Citations, Citation{e.N, &record.Evidence[i], citing[e.N]})
+		card.Citations = append(card.Citations, Citation{e.N, &record.Evidence[i], citing[e.N], record.Attachments})
 	}
 	return cards
 }

@@ -25,7 +25,7 @@ type Sentence struct {
 }
 
 // Blocks lays sentences out for reading, with each citation resolved against the evidence.
-func Blocks(sentences []protocol.Sentence, evidence []protocol.Evidence) []Block {
+func Blocks(sentences []protocol.Sentence, evidence []protocol.Evidence, attached ...protocol.Attachment) []Block {
 	numbered := make(map[int]*protocol.Evidence, len(evidence))
 	for i := range evidence {
 		numbered[evidence[i].N] = &evidence[i]
@@ -42,7 +42,7 @@ func Blocks(sentences []protocol.Sentence, evidence []protocol.Evidence) []Block
 		}
 		sentence := Sentence{Text: s.Text, Unchecked: s.Check == protocol.Unchecked}
 		for _, n := range s.Citations {
-			sentence.Citations = append(sentence.Citations, Citation{n, numbered[n], s})
+			sentence.Citations = append(sentence.Citations, Citation{n, numbered[n], s, attached})
 		}
 		items := blocks[len(blocks)-1].Items
 		items[len(items)-1] = append(items[len(items)-1], sentence)

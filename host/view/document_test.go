@@ -96,3 +96,18 @@ func TestEveryTextColourCanBeReadOnEveryGround(t *testing.T) {
 		t.Errorf("WCAG gives 4.54 for this grey on white, not %.2f", ratio)
 	}
 }
+
+func TestACitationNamesItsAttachment(t *testing.T) {
+	record := &protocol.Record{
+		Attachments: []protocol.Attachment{{Name: "a.pdf", Digest: "sha256:a"}, {Name: "b.pdf", Digest: "sha256:b"}},
+		Evidence: []protocol.Evidence{
+			{N: 1, Title: "Tides", URI: "attachment://b/page/2", Page: 2, Digest: "sha256:b"},
+			{N: 2, Title: "a.pdf", URI: "attachment://a/page/1", Page: 1, Digest: "sha256:a"},
+		},
+	}
+	for i, want := range []string{"b.pdf · page 2", "Attachment · page 1"} {
+		if got := Cards(record)[i].Citations[0].Where(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

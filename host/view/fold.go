@@ -21,6 +21,8 @@ func (s *State) Fold(entry Entry) {
 		s.Loading, s.Loaded = &e, nil
 	case protocol.Loaded:
 		s.Loading, s.Loaded = nil, &e
+	case protocol.Offered:
+		s.Offer = e.Question
 	case protocol.Told:
 		if !slices.Contains(s.Advice, e.Text) {
 			s.Advice = append(s.Advice, e.Text)
@@ -89,7 +91,7 @@ func (r *Run) fold(entry Entry) {
 }
 
 func (r *Run) accept(e protocol.Accepted, at time.Time) {
-	r.Moment, r.Question = Write, nil
+	r.Moment, r.Question, r.Accepted = Write, nil, at
 	r.Outline.Lines, r.Outline.Shape, r.Outline.Drafting = e.Lines, e.Shape, false
 	r.Inquiries = make([]Inquiry, len(e.Lines))
 	for i, line := range e.Lines {

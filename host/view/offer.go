@@ -1,6 +1,10 @@
 package view
 
-import "context"
+import (
+	"context"
+
+	"github.com/fieldnote-go/fieldnote/host/protocol"
+)
 
 // Offer waits for the reader to choose the large download or the small one, as host.Options.Offer does.
 func (h *Hub) Offer(ctx context.Context, question string) (large bool) {
@@ -8,20 +12,14 @@ func (h *Hub) Offer(ctx context.Context, question string) (large bool) {
 	h.mu.Lock()
 	h.choice = choice
 	h.mu.Unlock()
-	h.Emit(offered{question})
-	defer h.Emit(offered{})
+	h.Emit(protocol.Offered{Question: question})
+	defer h.Emit(protocol.Offered{})
 	select {
 	case large = <-choice:
 	case <-ctx.Done():
 	}
 	return large
 }
-
-type offered struct {
-	Question string `json:"question"`
-}
-
-func (offered) EventName() string { return "offered" }
 
 // Choose answers the open offer. With none open, or one that another view has answered, it does nothing.
 func (h *Hub) Choose(large bool) {
@@ -31,4 +29,16 @@ func (h *Hub) Choose(large bool) {
 	case h.choice <- large:
 	default:
 	}
+}
+
+// A Download is one answer to an offer.
+type Download struct {
+	Large        bool
+	Label, About string
+}
+
+// Downloads are the answers.
+var Downloads = []Download{
+	{true, "Fetch the standard models", "They plan, and write in their own words."},
+	{false, "Fetch the small ones", "Ready sooner, and fast on any machine. They write one sentence and quote the rest."},
 }

@@ -25,6 +25,8 @@ func (s State) Status() string {
 		return ""
 	case run.Held:
 		return "Held"
+	case s.Offer != "":
+		return "A question for you"
 	case s.Loading != nil:
 		return "Waiting for the models"
 	case run.Question != nil:
@@ -47,6 +49,16 @@ func (s State) Status() string {
 		}
 	}
 	return fmt.Sprintf("Writing · %d of %d lines done", done, len(run.Inquiries))
+}
+
+// Clock is how long the run has been at work since its outline was accepted, or empty while it stands still.
+func (s State) Clock(now time.Time) string {
+	run := s.Live()
+	if run == nil || run.Moment == Frame || run.Held {
+		return ""
+	}
+	seconds := max(0, int(now.Sub(run.Accepted).Seconds()))
+	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
 }
 
 // Active reports whether an inquiry has begun and not finished.

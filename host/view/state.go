@@ -16,7 +16,9 @@ type State struct {
 	Seq     uint64            `json:"seq"`
 	Loading *protocol.Loading `json:"loading,omitempty"`
 	Loaded  *protocol.Loaded  `json:"loaded,omitempty"`
-	Advice  []string          `json:"advice,omitempty"`
+	// Offer is the question of which models to download, while it waits for the reader.
+	Offer  string   `json:"offer,omitempty"`
+	Advice []string `json:"advice,omitempty"`
 	// Run is the brief that is running, or else the last one that ran.
 	Run *Run `json:"run,omitempty"`
 	// Library and Settings count changes, so that a surface knows when to read them again.
@@ -42,7 +44,8 @@ type Run struct {
 	Probes   []protocol.Probed    `json:"probes,omitempty"`
 	Question *protocol.Questioned `json:"question,omitempty"`
 	Outline  protocol.Outlined    `json:"outline"`
-	// Inquiries has one entry for each line, once the outline is accepted.
+	// Accepted is when the outline was. From then on, Inquiries has one entry for each line.
+	Accepted  time.Time `json:"accepted,omitzero"`
 	Inquiries []Inquiry `json:"inquiries,omitempty"`
 	Planner   Inquiry   `json:"planner"`
 	Settler   Inquiry   `json:"settler"`

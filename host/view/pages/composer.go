@@ -21,7 +21,32 @@ const Privacy = "The web is now off, as this question uses private text. Switch 
 // A Switch is a source's chip in the composer.
 type Switch struct {
 	protocol.Source
-	Settings bool // it has any
+	Settings bool   // it has any
+	Folder   string // that the corpus will read
+}
+
+// Label tells one day's corpus from another's.
+func (s Switch) Label() string {
+	if s.Folder == "" {
+		return view.Title(s.Name)
+	}
+	return view.Title(s.Name) + ": " + filepath.Base(s.Folder)
+}
+
+const (
+	corpus    = "corpus"
+	corpusKey = "abilities.corpus.corpusPath"
+)
+
+// corpusFolder is the host's choice: a follow-up keeps its brief's folder, unless --corpus names another.
+func corpusFolder(settings *config.Config, records []protocol.Record) string {
+	set, _ := settings.Get(corpusKey)
+	for _, r := range slices.Backward(records) {
+		if r.Corpus != "" && set.From != config.FromFlag {
+			return r.Corpus
+		}
+	}
+	return settings.String(corpusKey)
 }
 
 // Documents is the source that reads attachments. It has no switch: it is on when there are any.
@@ -29,31 +54,37 @@ type Switch struct {
 const Documents = "documents"
 
 // switches starts a follow-up from the sources last used, but never with an outbound one beside private text.
-func switches(sources []protocol.Source, records []protocol.Record, groups []Group) []Switch {
+func switches(settings *config.Config, sources []protocol.Source, records []protocol.Record, groups []Group) []Switch {
 	private := slices.ContainsFunc(records, func(r protocol.Record) bool { return r.Private })
 	var all []Switch
 	for _, source := range sources {
 		if source.Name == Documents {
 			continue
 		}
+		var folder string
+		if source.Name == corpus {
+			if folder = corpusFolder(settings, records); folder != settings.String(corpusKey) {
+				source.Needs, source.Private = "", true
+			}
+		}
 		if len(records) > 0 {
 			used := slices.Contains(records[len(records)-1].Sources, source.Name)
 			source.On = used && source.Needs == "" && (!source.Outbound || !private)
 		}
 		hasSettings := slices.ContainsFunc(groups, func(g Group) bool { return g.Name == source.Name })
-		all = append(all, Switch{source, hasSettings})
+		all = append(all, Switch{source, hasSettings, folder})
 	}
 	return all
 }
 
-// Offer changes whenever the switches must start afresh. A web that the reader left on
+// SwitchesID changes whenever the switches must start afresh. A web that the reader left on
 // must not stay on when a corpus is set up, or when the question becomes a follow-up.
-func (p Page) Offer() string {
-	offer := p.Follow()
+func (p Page) SwitchesID() string {
+	id := p.Follow()
 	for _, s := range p.Switches {
-		offer += fmt.Sprintf("-%s.%t.%t.%t", s.Name, s.On, s.Private, s.Needs == "")
+		id += fmt.Sprintf("-%s.%t.%t.%t", s.Name, s.On, s.Private, s.Needs == "")
 	}
-	return offer
+	return id
 }
 
 // CanAddLine reports whether an outline under review has room for another line.
@@ -104,8 +135,8 @@ func suggest(settings *config.Config, switches []Switch, shelf Shelf) []Suggesti
 	}
 	switch {
 	case len(shelf.Books()) >= enough:
-	case on("corpus"):
-		return aboutFiles(settings.String("abilities.corpus.corpusPath"))
+	case on(corpus):
+		return aboutFiles(settings.String(corpusKey))
 	case on("web"):
 		return []Suggestion{
 			{"Why is the sky blue?", protocol.ShapeAsk},

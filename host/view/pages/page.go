@@ -110,7 +110,7 @@ func (r *Reader) load(state view.State, brief string) Kept {
 	if brief != "" {
 		kept.open(h.Library())
 	}
-	kept.Switches = switches(sources, kept.Records, kept.Settings)
+	kept.Switches = switches(h.Config(), sources, kept.Records, kept.Settings)
 	if brief == "" {
 		kept.Suggestions = suggest(h.Config(), kept.Switches, kept.Shelf)
 	}

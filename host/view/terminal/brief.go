@@ -28,7 +28,7 @@ func (m *model) drawPage(s *sheet) {
 	case page.Unkept != nil:
 		m.drawHead(s, page.Unkept.Question, nil, nil)
 		s.write(text(m.style.caution, view.Title(page.Unkept.Status)))
-		m.drawProse(s, "ending", view.Ending(page.Unkept), nil)
+		m.drawProse(s, "ending", view.Blocks(view.Ending(page.Unkept), nil))
 		m.drawInquiries(s, "unkept", page.Unkept.Inquiries)
 	case page.Interrupted != nil:
 		m.drawHead(s, page.Interrupted.Ask.Question, nil, page.Interrupted.Ask.Attachments)
@@ -42,7 +42,9 @@ func (m *model) drawPage(s *sheet) {
 }
 
 func (m *model) drawWelcome(s *sheet) {
-	s.lines = make([]string, max(0, (m.rows()-12)/2))
+	if m.page.Offer == "" {
+		s.lines = make([]string, max(0, (m.rows()-12)/2))
+	}
 	s.write(text(m.style.strong, "What do you want to know?"))
 	s.write(text(m.style.quiet, "Watch a brief being researched, with the passage behind every sentence."))
 	m.drawLoading(s)
@@ -68,13 +70,32 @@ func (m *model) drawWelcome(s *sheet) {
 
 func (m *model) drawLoading(s *sheet) {
 	loading := m.page.Loading
-	if s.gap(); loading == nil {
+	if s.gap(); m.page.Offer != "" {
+		m.drawOffer(s)
+		return
+	} else if loading == nil {
 		return
 	}
 	s.write(piece{text: loading.What + "  "}, text(m.style.quiet, view.Amount(loading)))
 	if loading.Total > 0 {
 		done := int(max(0, min(loading.Done, loading.Total)) * int64(s.width) / loading.Total)
 		s.write(text(m.style.accent, strings.Repeat("━", done)), text(m.style.quiet, strings.Repeat("┄", s.width-done)))
+	}
+	s.gap()
+}
+
+func (m *model) drawOffer(s *sheet) {
+	m.heading(s, m.page.Offer)
+	for _, d := range view.Downloads {
+		s.item(text(m.style.quiet, "· "), choice(d.Label, d.Label, "fetch · j k choose", func() tea.Cmd {
+			m.composer.active, m.main.focus = m.brief == "", ""
+			return m.send(protocol.Choose{Large: d.Large})
+		}))
+		s.indent(piece{text: "  "}, text(m.style.quiet, d.About))
+	}
+	// The offer never takes the keys by itself: an Enter meant for the composer would start a large download.
+	if m.composer.active {
+		s.write(text(m.style.accent, "To choose, press Esc, then j and Enter."))
 	}
 	s.gap()
 }
@@ -113,7 +134,7 @@ func (m *model) drawRecords(s *sheet) {
 		if r.Reading != "" {
 			s.write(text(m.style.quiet, "Taken to mean: "+r.Reading))
 		}
-		m.drawProse(s, id, r.Sentences, r.Evidence)
+		m.drawProse(s, id, view.Blocks(r.Sentences, r.Evidence, r.Attachments...))
 		s.gap()
 		for _, mark := range r.Marks {
 			bullet := text(m.style.quiet, "· ")
@@ -127,9 +148,9 @@ func (m *model) drawRecords(s *sheet) {
 	}
 }
 
-func (m *model) drawProse(s *sheet, id string, sentences []protocol.Sentence, evidence []protocol.Evidence) {
+func (m *model) drawProse(s *sheet, id string, blocks []view.Block) {
 	chips := 0
-	for i, block := range view.Blocks(sentences, evidence) {
+	for i, block := range blocks {
 		if block.Heading != "" {
 			m.heading(s, block.Heading)
 		} else if i > 0 {
@@ -182,7 +203,7 @@ func (m *model) drawPassage(s *sheet, c *view.Citation) {
 	s.gap()
 	if c.Evidence != nil {
 		e, p := *c.Evidence, c.Passage()
-		s.indent(bar, piece{text: view.Name(e), style: m.style.strong, link: library.Link(e.URI)}, text(m.style.quiet, " · "+view.Where(e)))
+		s.indent(bar, piece{text: view.Name(e), style: m.style.strong, link: library.Link(e.URI)}, text(m.style.quiet, " · "+c.Where()))
 		s.indent(bar, text(m.style.quiet, p.Before), text(m.style.mark, p.Support), text(m.style.quiet, p.After))
 	}
 	if c.Evidence == nil || c.Unchecked() {
@@ -219,7 +240,7 @@ func (m *model) openPicture(e protocol.Evidence) tea.Cmd {
 func (m *model) drawCards(s *sheet, id string, r *protocol.Record) {
 	m.heading(s, "Sources")
 	for _, card := range view.Cards(r) {
-		pieces := []piece{{text: view.Name(card.Evidence), link: library.Link(card.URI)}, text(m.style.quiet, " · "+view.Place(card.Evidence)+" ")}
+		pieces := []piece{{text: view.Name(card.Evidence), link: library.Link(card.URI)}, text(m.style.quiet, " · "+card.Place()+" ")}
 		var quoted *view.Citation
 		for _, c := range card.Citations {
 			if pieces = append(pieces, m.chip(fmt.Sprint(id, "/source", c.N), c)); pieces[len(pieces)-1].stop.id == s.focus {

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ type composer struct {
 	// control counts the choices from 1; at 0 the reader is typing.
 	control      int
 	shape, depth int
-	offer        string // that the switches started from
+	switchesID   string // that they started from
 	switches     []pages.Switch
 	attachments  []protocol.Attachment
 	// working is set while a file is being stored or a question sent.
@@ -31,8 +32,8 @@ type composer struct {
 
 // follow starts the switches afresh when the page offers others.
 func (c *composer) follow(page pages.Page) {
-	if offer := page.Offer(); offer != c.offer {
-		c.offer, c.switches = offer, slices.Clone(page.Switches)
+	if id := page.SwitchesID(); id != c.switchesID {
+		c.switchesID, c.switches = id, slices.Clone(page.Switches)
 		if len(c.attachments) > 0 {
 			c.keepPrivate()
 		}
@@ -66,7 +67,7 @@ func (m *model) controls() []control {
 	}
 	for i, s := range c.switches {
 		box := map[bool]string{true: "● ", false: "○ "}[s.On]
-		controls = append(controls, control{box + view.Title(s.Name), inert(s.Description), s.On, func() tea.Cmd { return m.flip(i) }})
+		controls = append(controls, control{box + s.Label(), inert(cmp.Or(s.Folder, s.Description)), s.On, func() tea.Cmd { return m.flip(i) }})
 	}
 	for i, a := range c.attachments {
 		controls = append(controls, control{"× " + a.Name, "Remove this attachment", true,
@@ -223,7 +224,7 @@ func (m *model) start(ask protocol.Ask) tea.Cmd {
 				return m.fail(err)
 			}
 			c.input.Reset()
-			c.attachments, c.shape, c.offer = nil, 0, ""
+			c.attachments, c.shape, c.switchesID = nil, 0, ""
 			if ask.Follow == "" {
 				return m.show(brief)
 			}

@@ -98,6 +98,16 @@ func (m *model) drawFormats(s *sheet) {
 	for _, format := range export.Formats {
 		s.item(text(m.style.quiet, "· "), choice(format.Name, format.Label, "export", func() tea.Cmd { return m.export(format.Name) }))
 	}
+	s.item(text(m.style.quiet, "· "), choice("copy", "Copy as Markdown", "copy", m.copy))
+}
+
+func (m *model) copy() tea.Cmd {
+	file, err := pages.Export(m.host, m.brief, "md")
+	if m.over = nil; err != nil {
+		return m.fail(err)
+	}
+	m.say("Copied, if this terminal lets programs do that.")
+	return tea.SetClipboard(string(file.Data))
 }
 
 func (m *model) export(format string) tea.Cmd {

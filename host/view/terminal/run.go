@@ -144,7 +144,7 @@ func (m *model) drawInquiry(s *sheet, run *view.Run, line int) {
 		}
 	}
 	if q.Section != nil {
-		m.drawProse(s, id, q.Section.Sentences, q.Section.Evidence)
+		m.drawProse(s, id, view.Blocks(q.Section.Sentences, q.Section.Evidence, run.Ask.Attachments...))
 		return
 	}
 	for _, paragraph := range q.Draft.Paragraphs() {

@@ -49,7 +49,7 @@ func (m *model) View() tea.View {
 }
 
 func (m *model) bar() string {
-	name, status := inert(m.page.Look.Name), m.page.Status()
+	name, status := inert(m.page.Look.Name), dotted(m.page.Status(), m.page.Clock(m.now()))
 	if status != "" && m.page.Running == nil {
 		status += " (g to watch)"
 	}

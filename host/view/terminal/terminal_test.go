@@ -167,7 +167,7 @@ func TestABriefGoesThroughItsFourMoments(t *testing.T) {
 func TestADroppedFileIsAttachedAndSwitchesTheWebOff(t *testing.T) {
 	s := open(t)
 	s.press("tab", "tab", "tab", "enter", "tab", "enter")
-	s.sees("○ Corpus   ● Web")
+	s.sees("○ Corpus: notes   ● Web")
 	s.send(tea.PasteMsg{Content: "'" + viewtest.PDF(t, "open sesame", "The sea wall of the lagoon is 9.5 kilometres long.") + "' "})
 	s.press("open sesame")
 	s.sees("•••••••••••")
@@ -180,6 +180,37 @@ func TestADroppedFileIsAttachedAndSwitchesTheWebOff(t *testing.T) {
 	}
 	s.sees("Attachment · page 1")
 	s.sees("o open the page")
+}
+
+func TestTheReaderChoosesTheDownload(t *testing.T) {
+	s := open(t)
+	for large, keys := range map[bool]string{true: "j", false: "jj"} {
+		chosen := s.Offer("Large or small?")
+		s.sees("Large or small?")
+		if s.press("enter", "esc", keys, "enter"); <-chosen != large {
+			t.Errorf("%q should choose large: %v", keys, large)
+		}
+		if frame := s.frame(); strings.Contains(frame, "Large or small?") {
+			t.Errorf("the offer is still shown:\n%s", frame)
+		}
+	}
+}
+
+func TestAFollowUpInALaterProcessKeepsItsCorpus(t *testing.T) {
+	s := open(t)
+	s.press(viewtest.Question, "enter")
+	first := s.Await("the end", func(state view.State) bool { return state.Live() == nil }).Run.Record
+
+	s.Host = s.Reopen("abilities: {}")
+	s.m = newModel(t.Context(), s.Host.Host)
+	s.sees("○ Corpus")
+	s.m.show(first.ID)
+	s.press("i", "When did the tidal barrage on the Rance open?")
+	s.sees("● Corpus: notes   ○ Web")
+	s.press("enter")
+	if next := s.Await("the end", func(state view.State) bool { return state.Live() == nil }).Run.Record; next.Corpus != first.Corpus || len(next.Evidence) == 0 {
+		t.Errorf("the follow-up is %s, from the folder %q", next.Status, next.Corpus)
+	}
 }
 
 func TestASettingIsChangedFromThePane(t *testing.T) {

@@ -76,7 +76,21 @@ func Open(t testing.TB) *Host {
 	stop, err := Project(project)
 	t.Cleanup(stop)
 	must(t, err)
+	return open(t, project)
+}
+
+// Reopen opens the project as a later process would, with other settings.
+func (h *Host) Reopen(settings string) *Host {
+	h.t.Helper()
+	project := h.Config().Dir()
+	must(h.t, os.WriteFile(filepath.Join(project, "harness.yml"), []byte(settings), 0o644))
+	return open(h.t, project)
+}
+
+func open(t testing.TB, project string) *Host {
+	t.Helper()
 	h := &Host{t: t}
+	var err error
 	h.Host, err = host.Open(t.Context(), host.Options{Project: project, Model: scripted.New(model.Info{}, h.script), Reranker: scripted.Reranker{}, Dev: true})
 	must(t, err)
 	t.Cleanup(func() { must(t, h.Close(t.Context())) })
@@ -129,6 +143,15 @@ func (h *Host) Await(what string, satisfies func(view.State) bool) view.State {
 			h.t.Fatalf("waited in vain for %s; the status is %q", what, state.Status())
 		}
 	}
+}
+
+// Offer puts a choice of download before the views, and gives the answer when it comes.
+func (h *Host) Offer(question string) (large <-chan bool) {
+	h.t.Helper()
+	answer := make(chan bool, 1)
+	go func() { answer <- h.Hub().Offer(h.t.Context(), question) }()
+	h.Await("the offer", func(s view.State) bool { return s.Offer != "" })
+	return answer
 }
 
 // Emit feeds events to the views as if a run had made them.

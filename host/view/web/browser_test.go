@@ -69,6 +69,10 @@ func TestABriefGoesThroughItsFourMoments(t *testing.T) {
 	b.until(`$("#export")`)
 	b.click(".steps summary")
 	b.accessible("settle")
+	b.read(`void (navigator.clipboard.writeText = async (text) => (window.copied = text))`)
+	b.click("#export summary")
+	b.click("[data-copy]")
+	b.until(`window.copied?.startsWith("# ` + viewtest.Question + `")`)
 	first := b.read("location.pathname")
 	b.click("#question")
 	b.keys("When did the tidal barrage on the Rance open?" + kb.Enter)
@@ -137,7 +141,16 @@ func TestTheTypeIsSetForReading(t *testing.T) {
 	}
 	b.want(`$$(".prose p").map((p) => getComputedStyle(p).direction)`, "ltr,ltr,rtl,ltr")
 
-	f.Emit(viewtest.Run("live", "words")...)
+	b.want(`(getSelection().selectAllChildren($(".prose p")), getSelection().toString().trim())`, "It opened in 1966.")
+}
+
+func TestAClockRunsAndNothingIsAnimatedWhileAModelWrites(t *testing.T) {
+	f := serve(t, Options{})
+	f.Emit(append(viewtest.Run("live", "words"), protocol.Loaded{})...)
+	b := f.tab("/brief/live")
+	b.until(`$("#clock").innerText !== "` + b.read(`$("#clock").innerText`) + `"`)
+	b.want(`document.getAnimations().length`, "0")
+	f.Emit(protocol.Loading{What: "Loading"})
 	b.until(`document.getAnimations().length > 0`)
 	b.prefer("prefers-reduced-motion", "reduce")
 	b.want(`document.getAnimations().length`, "0")
@@ -324,6 +337,27 @@ func TestTheTokenSurvivesLinksAndReachesNoOtherPort(t *testing.T) {
 	b.read(`void (localStorage.token = "of an earlier start", location.reload())`)
 	b.sees("Open the address that fieldnote printed")
 	b.accessible("the gate")
+}
+
+func TestTheReaderChoosesTheDownload(t *testing.T) {
+	f := serve(t, Options{})
+	b := f.tab("/")
+	for _, large := range []bool{false, true} {
+		chosen := f.Offer("Large or small?")
+		b.sees("Large or small?")
+		b.accessible("the offer")
+		if b.click(fmt.Sprintf("[data-large=%t]", large)); <-chosen != large {
+			t.Errorf("the host did not get the answer %v", large)
+		}
+		b.until(`!$(".offer")`)
+	}
+}
+
+func TestAcceptStaysInSightUnderALongOutline(t *testing.T) {
+	f := serve(t, Options{})
+	f.Emit(protocol.Started{Brief: "live", Ask: protocol.Ask{Question: "Tides?", Review: true}},
+		protocol.Outlined{Revision: 1, Shape: protocol.ShapeSurvey, Lines: slices.Repeat([]protocol.Line{{Text: "A line"}}, 20)})
+	f.tab("/brief/live").until(`$("[data-action=accept]").getBoundingClientRect().bottom < $("#sheet").getBoundingClientRect().bottom`)
 }
 
 func TestTheDevPane(t *testing.T) {

@@ -12,8 +12,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view/pages"
 )
 
-// pace is the least time between frames. It bounds what a view takes from the model, and how late a token shows.
-const pace = 60 * time.Millisecond
+// gather is how long a frame waits for more of a run's events. Each frame costs the browser a few milliseconds,
+// which on a small machine are taken from the model, and a token should show within a tenth of a second.
+const gather = 75 * time.Millisecond
 
 // A part is a piece of the page that is sent as a whole whenever its data changes.
 type part struct {
@@ -24,16 +25,21 @@ type part struct {
 // A frame is what the page's script needs to bring itself up to date; host.js describes the fields.
 type frame struct {
 	Seq   uint64                   `json:"seq"`
-	Title string                   `json:"title"`
-	Facts map[string]string        `json:"facts"`
-	Order map[string][]string      `json:"order"`
+	Shell *shell                   `json:"shell,omitempty"`
 	HTML  map[string]template.HTML `json:"html"`
+}
+
+// A shell is what holds the parts. It is sent only when it changes, so most frames touch nothing but a draft.
+type shell struct {
+	Title string              `json:"title"`
+	Facts map[string]string   `json:"facts"`
+	Order map[string][]string `json:"order"`
 }
 
 // Slot is a slot's parts, for the first drawing of the page.
 func (f frame) Slot(name string) template.HTML {
 	var b strings.Builder
-	for _, id := range f.Order[name] {
+	for _, id := range f.Shell.Order[name] {
 		b.WriteString(string(f.HTML[id]))
 	}
 	return template.HTML(b.String())
@@ -42,24 +48,25 @@ func (f frame) Slot(name string) template.HTML {
 // A painter makes one tab's frames, and remembers what that tab has.
 type painter struct {
 	server *Server
+	shell  *shell
 	has    map[string]any
 	dev    []part
 	devAt  time.Time
 }
 
 func (p *painter) paint(page pages.Page, now time.Time) (frame, error) {
-	f := frame{Seq: page.Seq, Title: page.Look.Name, Order: map[string][]string{}, HTML: map[string]template.HTML{}}
-	f.Facts = map[string]string{"moment": moment(page), "follow": page.Follow(), "prompt": page.Prompt()}
-	f.Facts["still"] = fmt.Sprint(page.Live() != nil && page.Live().Waiting())
+	f := frame{Seq: page.Seq, HTML: map[string]template.HTML{}}
+	s := &shell{Title: page.Look.Name, Order: map[string][]string{}}
+	s.Facts = map[string]string{"moment": moment(page), "follow": page.Follow(), "prompt": page.Prompt()}
 	if question := page.Question(); question != "" {
-		f.Title = question + " · " + f.Title
+		s.Title = question + " · " + s.Title
 	}
 	if p.server.options.Dev && now.Sub(p.devAt) >= gaugeEvery/2 {
 		p.dev, p.devAt = devParts(page.Run, p.server.gauges.read(), now), now
 	}
 	has := map[string]any{}
 	for _, part := range append(parts(page, now), p.dev...) {
-		f.Order[part.slot] = append(f.Order[part.slot], part.id)
+		s.Order[part.slot] = append(s.Order[part.slot], part.id)
 		has[part.id] = part.data
 		// Finished text shares its memory from frame to frame, which DeepEqual sees without reading it.
 		if old, ok := p.has[part.id]; ok && reflect.DeepEqual(old, part.data) {
@@ -71,7 +78,9 @@ func (p *painter) paint(page pages.Page, now time.Time) (frame, error) {
 		}
 		f.HTML[part.id] = template.HTML(fmt.Sprintf(`<div id="%s" class="%s">%s</div>`, template.HTMLEscapeString(part.id), part.template, &b))
 	}
-	p.has = has
+	if p.has = has; !reflect.DeepEqual(p.shell, s) {
+		f.Shell, p.shell = s, s
+	}
 	return f, nil
 }
 
@@ -114,21 +123,21 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) frames(w http.ResponseWriter, r *http.Request) error {
 	reader, painter := pages.NewReader(s.host), painter{server: s}
 	brief := r.URL.Query().Get("brief")
-	var last frame
+	var sent uint64
 	for {
-		now := time.Now()
 		page := reader.Page(brief)
-		f, err := painter.paint(page, now)
+		f, err := painter.paint(page, time.Now())
 		if err != nil {
 			return err
 		}
-		if changed := f.Seq != last.Seq || len(f.HTML) > 0; changed && !send(w, "message", f) {
+		if changed := f.Seq != sent || len(f.HTML) > 0; changed && !send(w, "message", f) {
 			return nil
 		}
-		last = f
+		sent = f.Seq
+		run := page.Live()
 		var tick <-chan time.Time
-		if page.Running != nil || s.options.Dev {
-			tick = time.After(time.Second) // for countdowns and charts
+		if run != nil || s.options.Dev {
+			tick = time.After(time.Second) // for the clock, countdowns and charts
 		}
 		select {
 		case <-s.host.Hub().After(page.Seq):
@@ -136,6 +145,8 @@ func (s *Server) frames(w http.ResponseWriter, r *http.Request) error {
 		case <-r.Context().Done():
 			return nil
 		}
-		time.Sleep(time.Until(now.Add(pace)))
+		if page.Loading != nil || run != nil && !run.Waiting() { // otherwise the event answers the reader
+			time.Sleep(gather)
+		}
 	}
 }

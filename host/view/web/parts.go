@@ -22,6 +22,16 @@ type layout struct {
 
 type entry struct{ Anchor, Text, State string }
 
+// prose is laid out only when it is drawn, which for finished text is once.
+type prose struct {
+	ID        string
+	sentences []protocol.Sentence
+	evidence  []protocol.Evidence
+	attached  []protocol.Attachment
+}
+
+func (p prose) Blocks() []view.Block { return view.Blocks(p.sentences, p.evidence, p.attached...) }
+
 func (l *layout) add(slot, id, template string, data any) {
 	l.parts = append(l.parts, part{slot, id, template, data})
 }
@@ -31,7 +41,7 @@ func parts(page pages.Page, now time.Time) []part {
 	l.add("library", "shelf", "shelf", fields{"Shelf": l.Shelf, "Current": l.Brief})
 	l.add("settings", "setting-groups", "settings", l.Kept.Settings)
 	// A part with a new id is drawn afresh, without the reader's choices.
-	l.add("choices", "switches-"+l.Offer(), "sources", l.Switches)
+	l.add("choices", "switches-"+l.SwitchesID(), "sources", l.Switches)
 	l.add("choices", "effort-"+l.Follow(), "effort", l.Efforts)
 	l.bar()
 	if l.Brief == "" {
@@ -49,13 +59,14 @@ func (l *layout) bar() {
 		bar["Waiting"], bar["Held"], bar["Writing"] = run.Waiting(), run.Held, run.Moment != view.Frame
 	}
 	l.add("bar", "bar", "bar", bar)
+	if clock := l.Clock(l.now); clock != "" {
+		l.add("bar", "clock", "clock", clock)
+	}
 }
 
 func (l *layout) ask() {
 	l.add("text", "hero", "hero", nil)
-	if l.Loading != nil {
-		l.add("welcome", "welcome-loading", "loading", l.Loading)
-	}
+	l.models("welcome")
 	if l.Loaded != nil && l.Loaded.Error != "" {
 		l.add("welcome", "load-failure", "trouble", l.Loaded.Error)
 	}
@@ -67,6 +78,16 @@ func (l *layout) ask() {
 	}
 	if len(l.Advice) > 0 {
 		l.add("welcome", "advice", "advice", l.Advice)
+	}
+}
+
+// models shows what a question would have to wait for.
+func (l *layout) models(slot string) {
+	switch {
+	case l.Offer != "":
+		l.add(slot, slot+"-offer", "offer", fields{"Question": l.Offer, "Downloads": view.Downloads})
+	case l.Loading != nil:
+		l.add(slot, slot+"-loading", "loading", l.Loading)
 	}
 }
 
@@ -110,7 +131,7 @@ func (l *layout) head(exchange int, question string, head fields) {
 func (l *layout) record(r *protocol.Record) {
 	id := func(name string) string { return fmt.Sprint(name, "-", r.Exchange) }
 	l.head(r.Exchange, r.Question, fields{"Byline": view.Byline(r), "Reading": r.Reading, "Attachments": r.Attachments})
-	l.add("text", id("text"), "prose", fields{"ID": id("text"), "Sentences": r.Sentences, "Evidence": r.Evidence})
+	l.add("text", id("text"), "prose", prose{id("text"), r.Sentences, r.Evidence, r.Attachments})
 	for i, s := range r.Sentences {
 		if s.Heading != "" {
 			l.contents = append(l.contents, entry{Anchor: fmt.Sprint(id("text"), "-", i), Text: s.Heading})
@@ -128,7 +149,7 @@ func (l *layout) record(r *protocol.Record) {
 
 func (l *layout) unkept(r *protocol.Record) {
 	l.head(r.Exchange, r.Question, fields{"Byline": []string{view.Title(r.Status)}})
-	l.add("text", "ending", "prose", fields{"ID": "ending", "Sentences": view.Ending(r), "Evidence": r.Evidence})
+	l.add("text", "ending", "prose", prose{ID: "ending", sentences: view.Ending(r)})
 	if l.Interrupted == nil {
 		l.add("text", "again", "again", r)
 	}
@@ -139,9 +160,7 @@ func (l *layout) unkept(r *protocol.Record) {
 
 func (l *layout) run(run *view.Run) {
 	l.head(run.Exchange, run.Ask.Question, fields{"Byline": run.Byline(), "Attachments": run.Ask.Attachments})
-	if l.Loading != nil {
-		l.add("text", "run-loading", "loading", l.Loading)
-	}
+	l.models("text")
 	if run.Moment == view.Frame {
 		l.frame(run)
 		return
@@ -179,7 +198,7 @@ func (l *layout) inquiry(run *view.Run, line int) {
 		"Steps": q.Steps, "Thinking": q.Thinking, "CanDrop": run.CanDrop(line),
 	})
 	if id := fmt.Sprint("section-", line, "-text"); q.Section != nil {
-		l.add("text", id, "prose", fields{"ID": id, "Sentences": q.Section.Sentences, "Evidence": q.Section.Evidence})
+		l.add("text", id, "prose", prose{id, q.Section.Sentences, q.Section.Evidence, run.Ask.Attachments})
 	} else if len(q.Draft) > 0 {
 		l.add("text", fmt.Sprint("draft-", line), "draft", q.Draft)
 	}

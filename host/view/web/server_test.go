@@ -287,7 +287,7 @@ func TestOpeningABriefOnlyMovesTheView(t *testing.T) {
 
 func TestFinishedTextIsNotSentAgain(t *testing.T) {
 	f := serve(t, Options{})
-	f.Emit(viewtest.Run("live", "words")...)
+	f.Emit(append(viewtest.Run("live", "words"), protocol.Held{Held: true})...) // held, so that no clock runs
 	stream := f.open(t.Context(), "GET", "/frames?brief=live", "")
 	defer stream.Body.Close()
 	lines := bufio.NewScanner(stream.Body)
@@ -298,10 +298,10 @@ func TestFinishedTextIsNotSentAgain(t *testing.T) {
 		return got
 	}
 	if first := next(); first.HTML["section-1-text"] == "" {
-		t.Fatalf("the first frame lacks the finished section: %v", first.Order)
+		t.Fatalf("the first frame lacks the finished section: %v", first.Shell)
 	}
 	f.Emit(protocol.Wrote{Text: " and more"})
-	if second := next(); len(second.HTML) != 1 || !strings.Contains(string(second.HTML["draft-0"]), "words and more") {
+	if second := next(); second.Shell != nil || len(second.HTML) != 1 || !strings.Contains(string(second.HTML["draft-0"]), "words and more") {
 		t.Errorf("a token should send its own draft and nothing else: %v", second.HTML)
 	}
 }

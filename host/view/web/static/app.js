@@ -5,8 +5,7 @@ import "./composer.js";
 import "./outline.js";
 import "./settings.js";
 import { agree, all, on, one, tell } from "./dom.js";
-import { arrive, connect, go, post, send } from "./host.js";
-import { withToken } from "./token.js";
+import { arrive, connect, go, onRedraw, post, request, send } from "./host.js";
 
 const body = document.body;
 
@@ -28,13 +27,17 @@ on("click", "a[href]", (link, event) => {
   target.focus({ preventScroll: true });
 });
 
+on("click", "[data-copy]", async (button) => {
+  if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost. Export as Markdown instead.");
+  await navigator.clipboard.writeText(await (await request(button.dataset.copy)).text());
+});
+
 /**
  * Fetches first, so that a refusal is told in words and not saved as a file.
  * @param {string} address
  */
 async function download(address) {
-  const response = await fetch(withToken(address));
-  if (!response.ok) throw new Error((await response.json()).error);
+  const response = await request(address);
   const [, encoded, plain] = response.headers.get("Content-Disposition")?.match(/filename(?:\*=utf-8''(.*)|=(.*))/) ?? [];
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download: plain ?? decodeURIComponent(encoded) });
   link.click();
@@ -50,9 +53,9 @@ document.addEventListener("arrived", () => {
 });
 
 on("click", "[data-command]", async (button) => {
-  const { command, brief, line, held, confirm } = button.dataset;
+  const { command, brief, line, held, large, confirm } = button.dataset;
   if (confirm && !(await agree(confirm, button.dataset.yes))) return;
-  await send(command, { brief, line: line && Number(line), held: held && held === "true" });
+  await send(command, { brief, line: line && Number(line), held: held && held === "true", large: large && large === "true" });
   if (command === "delete" && location.pathname.endsWith(brief)) await Promise.all([go("/"), search()]);
 });
 
@@ -65,7 +68,7 @@ async function search() {
   if (!q) return void (found.hidden = true);
   await new Promise((resolve) => setTimeout(resolve, 150)); // a pause in the typing
   try {
-    found.innerHTML = await (await fetch(withToken("/search", { q }), { signal })).text();
+    found.innerHTML = await (await request(`/search?${new URLSearchParams({ q })}`, { signal })).text();
     found.hidden = false;
   } catch (error) {
     if (!signal.aborted) throw error;
@@ -138,6 +141,6 @@ function markPlace() {
   for (const link of links) link.toggleAttribute("data-here", link === here);
 }
 one("#sheet").addEventListener("scroll", markPlace, { passive: true });
-document.addEventListener("drawn", () => one("#contents [data-here]") || markPlace());
+onRedraw("contents", () => one("#contents [data-here]") || markPlace());
 
 connect();

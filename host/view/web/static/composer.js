@@ -1,7 +1,7 @@
 // The composer: the question, its attachments, and a switch for each source.
 
 import { agree, all, askPassword, fit, isEnter, on, one, tell } from "./dom.js";
-import { go, post, send } from "./host.js";
+import { go, onRedraw, post, send } from "./host.js";
 import { revert } from "./morph.js";
 
 /** @typedef {{digest: string, name: string, media_type: string, size: number}} Attachment */
@@ -187,7 +187,7 @@ on("drop", "body", (body, event) => {
 
 // Another page brings its own switches, which know nothing of what is attached here.
 let switches = one("#composer .sources");
-document.addEventListener("drawn", () => {
+onRedraw("effort", () => {
   describe();
   if (switches.isConnected) return;
   switches = one("#composer .sources");

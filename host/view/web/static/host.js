@@ -7,10 +7,13 @@ import { withToken } from "./token.js";
 /**
  * @typedef {object} Frame
  * @property {number} seq how many events the host had folded
+ * @property {Shell} [shell] if it has changed
+ * @property {Record<string, string>} html the parts that have changed
+ *
+ * @typedef {object} Shell
  * @property {string} title
  * @property {Record<string, string>} facts become the body's data attributes
  * @property {Record<string, string[]>} order the parts of each slot
- * @property {Record<string, string>} html the parts that have changed
  */
 
 /** @type {EventSource | undefined} */
@@ -37,38 +40,56 @@ export function connect() {
 /** @param {Frame} frame */
 function draw(frame) {
   const focused = document.activeElement;
-  for (const slot of all("[data-slot]")) fill(slot, frame.order[slot.dataset.slot] ?? [], frame.html);
-  if (focused && !focused.isConnected) one("#sheet").focus({ preventScroll: true });
-  for (const [name, value] of Object.entries(frame.facts)) {
-    if (document.body.dataset[name] !== value) document.body.dataset[name] = value;
+  /** @type {Map<string, Element>} */
+  const added = new Map();
+  for (const [id, html] of Object.entries(frame.html)) {
+    const old = document.getElementById(id);
+    if (old) morph(old, parse(html));
+    else added.set(id, parse(html));
   }
-  if (document.title !== frame.title) document.title = frame.title;
-  one("#offline").hidden = true;
+  if (frame.shell) arrange(frame.shell, added);
+  if (focused && !focused.isConnected) one("#sheet").focus({ preventScroll: true });
   seq = frame.seq;
-  document.dispatchEvent(new Event("drawn"));
+  document.dispatchEvent(new CustomEvent("drawn", { detail: frame }));
 }
 
 /**
- * @param {HTMLElement} slot
- * @param {string[]} ids
- * @param {Record<string, string>} html
+ * @param {Shell} shell
+ * @param {Map<string, Element>} added the parts that are not on the page yet
  */
-function fill(slot, ids, html) {
-  for (const part of [...slot.children]) {
-    if (!ids.includes(part.id)) part.remove();
+function arrange(shell, added) {
+  for (const slot of all("[data-slot]")) {
+    const ids = shell.order[slot.dataset.slot] ?? [];
+    for (const part of [...slot.children]) {
+      if (!ids.includes(part.id)) part.remove();
+    }
+    ids.forEach((id, i) => {
+      const part = added.get(id) ?? document.getElementById(id);
+      if (slot.children[i] !== part) slot.insertBefore(part, slot.children[i] ?? null);
+    });
   }
-  ids.forEach((id, i) => {
-    const old = document.getElementById(id);
-    const fresh = id in html ? parse(html[id]) : null;
-    if (old && fresh) morph(old, fresh);
-    const part = old ?? fresh;
-    if (part && slot.children[i] !== part) slot.insertBefore(part, slot.children[i] ?? null);
+  for (const [name, value] of Object.entries(shell.facts)) {
+    if (document.body.dataset[name] !== value) document.body.dataset[name] = value;
+  }
+  if (document.title !== shell.title) document.title = shell.title;
+  one("#offline").hidden = true; // a connection's first frame has a shell
+}
+
+/**
+ * Acts after each frame that changes the shell or one kind of part, and so not after each token.
+ * @param {string} prefix of the part's id
+ * @param {() => unknown} act
+ */
+export function onRedraw(prefix, act) {
+  document.addEventListener("drawn", (/** @type {any} */ { detail }) => {
+    if (detail.shell || Object.keys(detail.html).some((id) => id.startsWith(prefix))) act();
   });
 }
 
+const template = document.createElement("template");
+
 /** @param {string} html */
 function parse(html) {
-  const template = document.createElement("template");
   template.innerHTML = html;
   return template.content.firstElementChild;
 }
@@ -94,18 +115,24 @@ export async function arrive() {
 }
 
 /**
- * @param {string} path
- * @param {BodyInit} [body]
- * @returns {Promise<any>} the host's reply. A refusal is thrown, with its HTTP status as the cause.
+ * @param {string} address
+ * @param {RequestInit} [options]
+ * @returns {Promise<Response>} A refusal is thrown, with its HTTP status as the cause.
  */
-export async function post(path, body) {
-  const response = await fetch(withToken(path), { method: "POST", body }).catch(() => {
+export async function request(address, options) {
+  const response = await fetch(withToken(address), options).catch(() => {
     throw new Error("The host is not answering. Start it again with fieldnote serve.");
   });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.error, { cause: response.status });
-  return reply;
+  if (!response.ok) throw new Error((await response.json()).error, { cause: response.status });
+  return response;
 }
+
+/**
+ * @param {string} path
+ * @param {BodyInit} [body]
+ * @returns {Promise<any>} the host's reply
+ */
+export const post = async (path, body) => (await request(path, { method: "POST", body })).json();
 
 /**
  * Sends a command, and waits until the page shows what came of it.

@@ -1,7 +1,7 @@
 // The Frame moment: editing the outline in place, and answering the planner.
 
 import { all, fit, isEnter, on, one } from "./dom.js";
-import { send } from "./host.js";
+import { onRedraw, send } from "./host.js";
 import { revert } from "./morph.js";
 
 /** @typedef {{text: string, source: string}} Line */
@@ -86,4 +86,4 @@ on("submit", "#clarify", (form, event) => {
   return reply && send("clarify", { brief: form.dataset.brief, reply });
 });
 
-document.addEventListener("drawn", () => all("#outline textarea").forEach(fit));
+onRedraw("plan", () => all("#outline textarea").forEach(fit));
