@@ -39,7 +39,7 @@ func TestProvidersAskAndUnderstand(t *testing.T) {
 		{"searxng", "", "GET /search", hits("http://site.test/a"), []string{"format=json&q=g the otters and swim", "not me@"}, []string{otters}},
 		{"duckduckgo", "", "POST /html/", reply(200, duckPage), []string{"q=g the otters and swim"}, []string{otters, "not ad.test"}},
 		{"wikipedia", "", "GET /w/api.php", reply(200, `{"query": {"search": [{"title": "Otter? (100% wet)"}]}}`),
-			[]string{"srsearch=g otters swim", "fieldnote/1.0.0 (me@example.org)"}, []string{otters, "/wiki/Otter%3F_%28100%25_wet%29"}},
+			[]string{"srsearch=g otters swim", "fieldnote/0.1.0 (me@example.org)"}, []string{otters, "/wiki/Otter%3F_%28100%25_wet%29"}},
 		{"arxiv", "", "GET /api/query", reply(200, arXivFeed), []string{`all:"g" OR all:"otters" OR all:"swim"`},
 			[]string{"Text:Otters swim. Title:Sea otters", "https://arxiv.org/abs/2401.00010v2", "Authors:[A. One B. Two] Year:2024 DOI:10.48550/arXiv.2401.00010}"}},
 		{"openalex", "openalexKey", "GET /works", reply(200, openAlexWorks), []string{"api_key=k3y", "search=g otters swim&"},

@@ -32,7 +32,7 @@ type Config struct {
 }
 
 const (
-	version   = "1.0.0"
+	version   = "0.1.0"
 	robotName = "fieldnote"
 	userAgent = robotName + "/" + version
 )
