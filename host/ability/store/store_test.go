@@ -189,6 +189,13 @@ func TestPromise1InstallNeedsTheNamedPublishersKey(t *testing.T) {
 	w.refuses(Request{Source: source}, "it has no signature")
 }
 
+// A flipped byte also breaks gzip's own checksum, so this archive is well formed, and only the digest tells.
+func TestPromise1AnotherBinaryOfTheSameSizeIsRefused(t *testing.T) {
+	w := newWorld(t)
+	source := w.forge(tgz(honest), func(s *Statement) { s.Binaries[Platform] = Blob{digestOf([]byte("no")), 2} })
+	w.refuses(Request{Source: source}, "does not match its signature")
+}
+
 func TestPromise2OneSignatureBindsEverything(t *testing.T) {
 	w := newWorld(t)
 	a, b := w.pack("acme/a", "1.0.0"), w.pack("acme/b", "1.0.0")
