@@ -10,7 +10,6 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
-	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/office"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/records"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/htmltext"
@@ -74,9 +73,7 @@ func readWhole(ctx context.Context, file sdk.File, mediaType string) (doc sdk.Do
 	case mediaType == filetype.HTML:
 		doc.Title, text, err = htmltext.All(decode.Text(file.Data, cmp.Or(file.MediaType, mediaType)))
 	case mediaType == filetype.CSV:
-		var page markup.Page
-		records.Write(&page, records.Split(decode.Text(file.Data, file.MediaType)))
-		text = page.String()
+		text, err = records.Text(decode.Text(file.Data, file.MediaType))
 	default:
 		text = decode.Text(file.Data, file.MediaType)
 	}

@@ -58,6 +58,9 @@ func readPages(ctx context.Context, doc *mupdf.Document, file sdk.File) (sdk.Doc
 			sdk.Progress(ctx, fmt.Sprintf("Reading %s: page %d of %d", file.Name, i+1, doc.Pages))
 		}
 		page, err := doc.Page(i + 1)
+		if errors.Is(err, mupdf.ErrMemory) {
+			return sdk.Document{}, fmt.Errorf("page %d: %w", i+1, err)
+		}
 		if (err != nil || page.Damaged) && wanted(i+1) {
 			problems.add(i+1, "is damaged, so text may be missing; copy or download the file again")
 		}

@@ -9,6 +9,7 @@ type Page struct {
 	RunsOn bool
 
 	blocks []block
+	size   int
 }
 
 type block struct {
@@ -21,9 +22,14 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // Heading adds a heading. Levels count from 1.
 func (p *Page) Heading(level int, text string) {
 	if text = oneLine(text); text != "" {
-		p.blocks = append(p.blocks, block{level, text})
+		p.add(block{level, text})
 	}
 }
+
+func (p *Page) add(b block) { p.blocks, p.size = append(p.blocks, b), p.size+len(b.text) }
+
+// Size is about how many bytes the page holds so far.
+func (p *Page) Size() int { return p.size }
 
 // Paragraph adds text, which stays text even if it begins like a heading or a code block.
 func (p *Page) Paragraph(text string) { p.Heading(0, text) }
@@ -37,7 +43,7 @@ func (p *Page) Table(rows [][]string) {
 		}
 	}
 	if len(lines) > 0 {
-		p.blocks = append(p.blocks, block{0, strings.Join(lines, "\n")})
+		p.add(block{0, strings.Join(lines, "\n")})
 	}
 }
 

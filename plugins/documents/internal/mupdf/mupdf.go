@@ -40,6 +40,7 @@ func Open(data []byte, mediaType, password string) (*Document, error) {
 	defer C.free(unsafe.Pointer(secret))
 	err := d.check(C.reader_open(d.r, (*C.uchar)(&data[0]), C.size_t(len(data)), kind, secret))
 	switch {
+	case errors.Is(err, ErrMemory):
 	case err != nil:
 		err = fmt.Errorf("the file is damaged (%w); copy or download it again", err)
 	case d.r.locked != 0:
@@ -63,6 +64,9 @@ func (d *Document) Close() {
 }
 
 func (d *Document) check(ok C.int) error {
+	if d.r.exhausted != 0 {
+		return ErrMemory
+	}
 	if ok == 0 {
 		return errors.New(strings.ToValidUTF8(C.GoString(&d.r.error[0]), ""))
 	}

@@ -4,7 +4,14 @@
 // library's errors end the process.
 package mupdf
 
-import "github.com/fieldnote-go/fieldnote/plugins/documents/internal/layout"
+import (
+	"errors"
+
+	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/layout"
+)
+
+// ErrMemory ends the reading of a document.
+var ErrMemory = errors.New("it holds more than can be read within the limit of 2 GB of memory; print it to a new PDF, or split it")
 
 // A Page is what is drawn on one page, in the order it is drawn.
 type Page struct {

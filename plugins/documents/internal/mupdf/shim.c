@@ -7,16 +7,23 @@
 
 static const fz_matrix identity = {1, 0, 0, 1, 0, 0};
 
+// MuPDF tells that memory has run out only in words: "malloc (N bytes) failed", and likewise for calloc and realloc.
+static void note_exhaustion(reader *r, const char *message) { r->exhausted |= strstr(message, "alloc (") != NULL; }
+
 static int survived(reader *r) {
 	if (!fz_do_catch(r->ctx))
 		return 1;
+	note_exhaustion(r, fz_caught_message(r->ctx));
 	snprintf(r->error, sizeof r->error, "%s", fz_caught_message(r->ctx));
 	fz_ignore_error(r->ctx);
 	return 0;
 }
 
 // MuPDF reports here the errors that it recovers from.
-static void count_fault(void *r, const char *message) { ((reader *)r)->faults++; }
+static void count_fault(void *r, const char *message) {
+	((reader *)r)->faults++;
+	note_exhaustion(r, message);
+}
 
 // Most warnings are harmless, but these mean that part of a page is lost or wrong.
 static void count_warning(void *r, const char *message) {

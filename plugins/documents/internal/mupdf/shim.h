@@ -16,7 +16,7 @@ typedef struct {
 	fz_rect mark[MAX_MARKS];
 	char mark_is_image[MAX_MARKS];
 
-	int lacks_font;
+	int lacks_font, exhausted;
 } reader;
 
 // Each returns 0 and sets error where MuPDF throws; outside a handler, a throw would end the process.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
+	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/records"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -37,10 +38,10 @@ func Read(data []byte, mediaType, password string) ([]sdk.Page, error) {
 		data = plain
 	}
 	pages, err := read(data, mediaType)
-	if err != nil {
+	if err != nil && !errors.Is(err, records.ErrTooLarge) && !errors.Is(err, errTooLong) {
 		return nil, fmt.Errorf("the file is damaged (%w); open it in its own program and save it again", err)
 	}
-	return pages, nil
+	return pages, err
 }
 
 func read(data []byte, mediaType string) ([]sdk.Page, error) {
@@ -69,6 +70,11 @@ type node struct {
 	Children []node     `xml:",any"`
 }
 
+// longestPart bounds one file of markup, which is parsed far more slowly than it is unpacked.
+const longestPart = 64 << 20
+
+var errTooLong = fmt.Errorf("its text and formatting are over the limit of %d MB; split it", longestPart>>20)
+
 // each decodes, one at a time, a part's outermost elements of the given names.
 func each(parts fs.FS, part string, visit func(node), names ...string) error {
 	f, err := parts.Open(part)
@@ -76,6 +82,9 @@ func each(parts fs.FS, part string, visit func(node), names ...string) error {
 		return err
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > longestPart {
+		return errTooLong
+	}
 	for in := xml.NewDecoder(f); err == nil; {
 		var token xml.Token
 		token, err = in.Token()

@@ -21,8 +21,9 @@ func sheets(data []byte) ([]sdk.Page, error) {
 	}
 	defer book.Close()
 	var pages []sdk.Page
+	var cells records.Rows // of all sheets, which share the limits
 	for i, name := range book.GetSheetList() {
-		rows, err := book.GetRows(name)
+		rows, err := readRows(book, name, &cells)
 		if err != nil {
 			return nil, err
 		}
@@ -30,11 +31,33 @@ func sheets(data []byte) ([]sdk.Page, error) {
 		var page markup.Page
 		if len(rows) > 0 {
 			page.Heading(2, name)
-			records.Write(&page, rows)
+		}
+		if err := records.Write(&page, rows); err != nil {
+			return nil, err
 		}
 		pages = append(pages, sdk.Page{Number: i + 1, Text: page.String()})
 	}
 	return pages, nil
+}
+
+// readRows returns a sheet's rows by their numbers, and counts those with cells in all.
+func readRows(book *excelize.File, sheet string, all *records.Rows) (rows [][]string, err error) {
+	each, err := book.Rows(sheet)
+	if err != nil {
+		return nil, err
+	}
+	defer each.Close()
+	for number := 0; each.Next(); number++ {
+		row, err := each.Columns()
+		if err == nil && len(row) > 0 {
+			err = all.Add(row)
+			rows = append(append(rows, make([][]string, number-len(rows))...), row)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rows, each.Error()
 }
 
 // fillMerged repeats a cell that is merged downwards in each of its rows, as it belongs to them all.

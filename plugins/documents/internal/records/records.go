@@ -2,7 +2,6 @@
 package records
 
 import (
-	"encoding/csv"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,7 @@ import (
 
 // Write adds rows to a page. Rows above the header, and all rows of a sheet without one, keep bars between their cells.
 // It trims the cells in place.
-func Write(page *markup.Page, rows [][]string) {
+func Write(page *markup.Page, rows [][]string) error {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = strings.TrimSpace(row[i])
@@ -29,8 +28,12 @@ func Write(page *markup.Page, rows [][]string) {
 			case !slices.Equal(row, table[at]): // a header repeated for printing
 				page.Paragraph(record(names, row))
 			}
+			if page.Size() > mostText { // each row repeats the header
+				return overLimit(mostText>>20, "MB of text")
+			}
 		}
 	}
+	return nil
 }
 
 func isBlank(cell string) bool { return cell == "" }
@@ -53,8 +56,9 @@ func cellAt(row []string, column int) string {
 
 func record(header, row []string) string {
 	var fields []string
+	several := filled(row) > 1
 	for i, cell := range row {
-		if name := strings.TrimSuffix(cellAt(header, i), ":"); cell != "" && name != "" && filled(row) > 1 {
+		if name := strings.TrimSuffix(cellAt(header, i), ":"); cell != "" && name != "" && several {
 			fields = append(fields, name+": "+cell)
 		} else if cell != "" {
 			fields = append(fields, cell)
@@ -168,40 +172,4 @@ func isYears(row []string) bool {
 		years = append(years, year)
 	}
 	return len(years) > 1
-}
-
-// Split parses separated values, with whichever separator cuts the most rows alike.
-func Split(text string) [][]string {
-	if first, rest, _ := strings.Cut(text, "\n"); len(first) == 5 && strings.HasPrefix(first, "sep=") { // Excel's hint
-		return parse(rest, rune(first[4]))
-	}
-	best, most := ',', 0
-	// A comma comes last, as other separators are chosen where the cells hold commas.
-	for _, separator := range "\t;|," {
-		widths := map[int]int{}
-		for _, row := range parse(text[:min(len(text), 64<<10)], separator) {
-			if widths[len(row)]++; len(row) > 1 && widths[len(row)] > most {
-				best, most = separator, widths[len(row)]
-			}
-		}
-	}
-	return parse(text, best)
-}
-
-// parse keeps blank lines, as empty rows.
-func parse(text string, separator rune) [][]string {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	var rows [][]string
-	for {
-		blank := strings.HasPrefix(text[r.InputOffset():], "\n")
-		row, err := r.Read()
-		if err != nil { // with these options, only the end, or a separator that cannot be one
-			return rows
-		}
-		if blank {
-			rows = append(rows, nil)
-		}
-		rows = append(rows, row)
-	}
 }

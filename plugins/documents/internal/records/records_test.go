@@ -3,14 +3,14 @@ package records
 import (
 	"strings"
 	"testing"
-
-	"github.com/fieldnote-go/fieldnote/plugins/documents/internal/markup"
 )
 
 func read(text string) string {
-	var page markup.Page
-	Write(&page, Split(text))
-	return strings.ReplaceAll(page.String(), "\n\n", "\n")
+	text, err := Text(text)
+	if err != nil {
+		return err.Error()
+	}
+	return strings.ReplaceAll(text, "\n\n", "\n")
 }
 
 const (
@@ -56,12 +56,32 @@ func TestValuesGetTheRightNamesOrNone(t *testing.T) {
 	}
 }
 
+func TestATablePastALimitIsRefused(t *testing.T) {
+	for limit, text := range map[string]string{
+		"16384 columns":  strings.Repeat("a,", mostColumns),
+		"2000000 rows":   strings.Repeat("a\n", mostRows+1),
+		"128 MB of text": strings.Repeat("a", 100_000) + ",b\n" + strings.Repeat("1,2\n", 200_000),
+	} {
+		if got := read(text); !strings.Contains(got, "over the limit of "+limit) {
+			t.Errorf("past %s: %.80s", limit, got)
+		}
+	}
+	rows := Rows{cells: mostCells}
+	if rows.Add([]string{"a"}) == nil {
+		t.Error("one cell too many was taken")
+	}
+}
+
 func FuzzNoCellIsLost(f *testing.F) {
 	f.Add(clean)
 	f.Add("a;\"b\n\n1;2;3")
 	f.Fuzz(func(t *testing.T, text string) {
 		got := read(text)
-		for _, row := range Split(text) {
+		rows, err := split(text)
+		if err != nil {
+			t.Skip()
+		}
+		for _, row := range rows {
 			for _, word := range strings.Fields(strings.Join(row, " ")) {
 				if !strings.Contains(got, word) {
 					t.Fatalf("%q is not in %q", word, got)
