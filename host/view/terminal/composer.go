@@ -3,8 +3,6 @@ package terminal
 import (
 	"cmp"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/host/view/pages"
-	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 type composer struct {
@@ -73,8 +70,8 @@ func (m *model) controls() []control {
 		controls = append(controls, control{"× " + a.Name, "Remove this attachment", true,
 			func() tea.Cmd { c.attachments = slices.Delete(c.attachments, i, i+1); return nil }})
 	}
-	return append(controls, control{"+ Attach", "A document or picture; dropping a file here works too", false,
-		func() tea.Cmd { return m.ask("The file to attach", "", m.attach) }})
+	return append(controls, control{"+ Attach", "Documents or pictures; dropping files here works too", false,
+		func() tea.Cmd { return m.ask("The file to attach, or a pattern such as papers/*.pdf", "", m.attach) }})
 }
 
 func (m *model) flip(i int) tea.Cmd {
@@ -132,60 +129,6 @@ func (m *model) compose(msg tea.KeyPressMsg) tea.Cmd {
 		c.input, _ = c.input.Update(msg)
 	}
 	return nil
-}
-
-// paste attaches a file that was dropped on the terminal, which arrives as its path. Anything else is text.
-func (m *model) paste(msg tea.PasteMsg) tea.Cmd {
-	if m.prompt != nil {
-		m.prompt.input, _ = m.prompt.input.Update(msg)
-		return nil
-	}
-	m.over, m.composer.active = nil, true
-	if path := typedPath(msg.Content); filepath.IsAbs(path) {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return m.attach(path)
-		}
-	}
-	m.composer.input, _ = m.composer.input.Update(msg)
-	return nil
-}
-
-// typedPath undoes the quoting that terminals put around a dropped file, and expands ~.
-func typedPath(typed string) string {
-	path := strings.Trim(strings.TrimSpace(typed), `'"`)
-	if filepath.Separator == '/' {
-		path = strings.NewReplacer(`'\''`, `'`, `\`, ``).Replace(path)
-	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		return filepath.Join(home, rest)
-	}
-	return path
-}
-
-func (m *model) attach(typed string) tea.Cmd { return m.store(typedPath(typed), "") }
-
-func (m *model) store(path, password string) tea.Cmd {
-	c := &m.composer
-	c.working = true
-	return func() tea.Msg {
-		attachment, err := m.host.Media().AddFile(path)
-		if err == nil {
-			err = m.host.Unlock(m.ctx, attachment, password)
-		}
-		return then(func() tea.Cmd {
-			if c.working = false; errors.Is(err, sdk.ErrPassword) {
-				return m.askSecret("The password of "+attachment.Name, func(password string) tea.Cmd { return m.store(path, password) })
-			} else if err != nil {
-				return m.fail(err)
-			}
-			c.attachments, c.control = append(c.attachments, attachment), 0
-			if c.keepPrivate() {
-				return m.say(pages.Privacy)
-			}
-			return nil
-		})
-	}
 }
 
 func (m *model) submit() tea.Cmd {

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -180,6 +181,30 @@ func TestADroppedFileIsAttachedAndSwitchesTheWebOff(t *testing.T) {
 	}
 	s.sees("Attachment · page 1")
 	s.sees("o open the page")
+}
+
+func TestSeveralFilesAreAttachedAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"a b.txt": "One.", "blank.txt": "", "it's.txt": "Two."} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := open(t)
+	attached := func(how string) {
+		t.Helper()
+		s.sees("× a b.txt   × it's.txt")
+		if !strings.Contains(s.m.said.text, "blank.txt: the file is empty") {
+			t.Errorf("%s, it says %q", how, s.m.said.text)
+		}
+		s.m.composer.attachments, s.m.said = nil, piece{}
+	}
+	s.send(tea.PasteMsg{Content: fmt.Sprintf(`'%s' %s "%s" `, filepath.Join(dir, "a b.txt"), filepath.Join(dir, "blank.txt"), filepath.Join(dir, "it's.txt"))})
+	attached("dropped")
+	s.send(then(func() tea.Cmd { return s.m.attach(filepath.Join(dir, "*.txt")) }))
+	attached("by pattern")
+	s.send(tea.PasteMsg{Content: filepath.Join(dir, "blank.txt") + " is what?"})
+	s.sees("is what?")
 }
 
 func TestTheReaderChoosesTheDownload(t *testing.T) {
