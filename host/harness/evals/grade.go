@@ -50,8 +50,9 @@ func (g Grade) Check(t Transcript) error {
 		matched, err := regexp.MatchString(g.Value, t.Answer)
 		return cmp.Or(err, unless(matched, "%q does not match the answer %.200q", g.Value, t.Answer))
 	case "tool_called":
+		arguments, _ := script.Encode(g.ArgsContain) // strings always encode
 		return cmp.Or(unless(len(calls) > 0, "%q was not called", g.Tool),
-			unless(slices.ContainsFunc(calls, g.fits), "no call of %q has the arguments %v", g.Tool, g.ArgsContain))
+			unless(slices.ContainsFunc(calls, g.fits), "no call of %q has the arguments %s", g.Tool, arguments))
 	case "tool_not_called":
 		return unless(len(calls) == 0, "%q was called %d times", g.Tool, len(calls))
 	case "tool_call_count":

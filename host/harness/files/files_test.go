@@ -75,6 +75,7 @@ func TestEverySavedFormOfTheRootReadsTheSame(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean.md": clean, "BOM.MD": "\ufeff" + clean, "crlf.md": strings.ReplaceAll(clean, "\n", "\r\n"), "blank.md": "\n\n" + strings.ReplaceAll(clean, "---", "--- "),
 		"utf16.md":  must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"pasted.md": strings.ReplaceAll(clean, " ", "\u00a0"),
 		"latin1.md": strings.ReplaceAll(clean, "é", "\xe9"),
 		"body.md":   strings.Replace(clean, "model:", "context: {system_prompt: loses}\nmodel:", 1),
 		"a.yaml":    "x: &m {name: é}\nmodel:\n  <<: *m\ncontext:\n  system_prompt: Prompt.\ntools: [{name: t, script: \"a\\nb\\n\"}]",
@@ -173,8 +174,8 @@ func TestErrorsNameTheFileAndLine(t *testing.T) {
 }
 
 func TestOtherFeaturesAreReportedByName(t *testing.T) {
-	c := must(load(t, "meta: {enabled: true}\nmodel: {title: x}\nhooks: [{event: agent.stop, handler: h}]\n-- .harness/hooks/guard.yaml --\n-- .harness/skills/a.md --\n"))
-	for i, want := range []string{`harness.md:2: unknown key "meta"`, `harness.md:3: unknown key "model.title"`, `"agent.stop" is not supported`, "guard.yaml: this is not read", "skills: this is not read"} {
+	c := must(load(t, "meta: {enabled: true}\nmodel: {title: x}\nhooks: [{event: agent.stop, handler: h}]\n-- .harness/hooks/guard.yaml --\n-- .harness/skills/a.md --\n-- .harness/plugins/p.md --\n# Title\n---\n"))
+	for i, want := range []string{`harness.md:2: unknown key "meta"`, `harness.md:3: unknown key "model.title"`, `"agent.stop" is not supported`, "guard.yaml: this is not read", "skills: this is not read", "p.md:1: this is not read"} {
 		if i >= len(c.Warnings) || !strings.Contains(c.Warnings[i], want) {
 			t.Errorf("no %q in %q", want, c.Warnings)
 		}
@@ -229,6 +230,12 @@ func TestAliasesCannotBlowUp(t *testing.T) {
 		if _, err := files.Parse("a.yaml", []byte(text)); !strings.Contains(fmt.Sprint(err), "aliases") {
 			t.Errorf("%.100v", err)
 		}
+	}
+}
+
+func TestDeepNestingIsRefusedUnparsed(t *testing.T) {
+	if _, err := files.Parse("a.yaml", []byte("tools: "+strings.Repeat("[", 20_000))); !strings.Contains(fmt.Sprint(err), "a.yaml:1: its YAML is nested too deeply") {
+		t.Errorf("%.100v", err)
 	}
 }
 

@@ -210,6 +210,8 @@ func (r *Reader) add(c *Config, folder string, p *page) {
 		c.Agents = append(c.Agents, a)
 	case p.framed || name == "identity":
 		c.Artifacts = append(c.Artifacts, r.artifact(name, p))
+	case folder != ".":
+		r.Warn(at, "this is not read, as it does not start with frontmatter: YAML between two --- lines")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/fieldnote-go/fieldnote/internal/yamllimit"
 )
 
 // maxValues bounds what aliases can make of a small file.
@@ -46,9 +49,17 @@ type document struct {
 	values  int
 }
 
+// structure matches a line's indent, dashes and key, where YAML that was copied from a web page has no-break spaces.
+var structure = regexp.MustCompile(`(?m)^[- \x{a0}]*(\w+:[ \x{a0}]+)?`)
+
 // parse returns nil, and records why, if text is not YAML.
 func (r *Reader) parse(start Position, text string) *document {
 	d := &document{Reader: r, start: start, anchors: map[string]ast.Node{}}
+	if err := yamllimit.Check(text); err != nil {
+		r.Fail(start, "%v; split it into files in %s/", err, Folder)
+		return nil
+	}
+	text = structure.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		r.Fail(d.line(syntax.GetToken().Position.Line), "this is not valid YAML: %s", syntax.GetMessage())
