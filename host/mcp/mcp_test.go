@@ -132,7 +132,7 @@ func TestAClientResearchesAndReadsTheLibrary(t *testing.T) {
 			s.call("search_evidence", args{"query": question}, "opened to traffic in 1932")
 			s.call("library_search", args{"query": "bridges"}, id)
 			s.call("library_list", nil, `"follow_ups":1`)
-			s.call("library_show", args{"id": id}, "# When was the Harbour Bridge opened")
+			s.call("library_show", args{"id": id[len(id)-6:]}, "# When was the Harbour Bridge opened")
 
 			resources, err := s.ListResources(t.Context(), wire.ListResourcesRequest{})
 			must(t, err)

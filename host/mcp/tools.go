@@ -130,7 +130,11 @@ type showInput struct {
 }
 
 func (s *server) show(_ context.Context, _ *mcp.CallToolRequest, in showInput) (*mcp.CallToolResult, any, error) {
-	b, err := s.host.Library().Load(in.ID)
+	id, err := s.host.Library().Resolve(in.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	b, err := s.host.Library().Load(id)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
+	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/internal/durable"
 )
@@ -65,7 +67,7 @@ func Named(name string) (Format, error) {
 // Render returns the whole export.
 func (f Format) Render(b library.Brief, o Options) ([]byte, error) {
 	var out bytes.Buffer
-	if err := f.write(&out, b, o); err != nil {
+	if err := f.write(&out, nameAttachments(b), o); err != nil {
 		return nil, fmt.Errorf("export brief %s as %s: %w", b.ID, f.Label, err)
 	}
 	return out.Bytes(), nil
@@ -114,14 +116,34 @@ func Save(path string, data []byte, replace bool) error {
 
 // writeMarkdown names a local file without its folders, as the other formats do.
 func writeMarkdown(w io.Writer, b library.Brief, _ Options) error {
+	b = readdress(b, func(e protocol.Evidence) string { return cmp.Or(view.Link(e), view.Place(e)) })
+	_, err := io.WriteString(w, b.Markdown())
+	return err
+}
+
+// nameAttachments gives each attachment the address of a file, since its name is all that a colleague can know it by.
+func nameAttachments(b library.Brief) library.Brief {
+	return readdress(b, func(e protocol.Evidence) string {
+		for _, r := range b.Records() {
+			for _, a := range r.Attachments {
+				if strings.HasPrefix(e.URI, "attachment:") && a.Digest == cmp.Or(e.Digest, e.Media) {
+					return (&url.URL{Scheme: "file", Path: "/" + a.Digest + "/" + a.Name}).String()
+				}
+			}
+		}
+		return e.URI
+	})
+}
+
+// readdress returns a copy of b whose evidence has other addresses.
+func readdress(b library.Brief, address func(protocol.Evidence) string) library.Brief {
 	records := b.Records()
 	for i := range records {
 		records[i].Evidence = slices.Clone(records[i].Evidence)
 		for j, e := range records[i].Evidence {
-			records[i].Evidence[j].URI = cmp.Or(view.Link(e), view.Place(e))
+			records[i].Evidence[j].URI = address(e)
 		}
 	}
 	b.Record, b.FollowUps = records[0], records[1:]
-	_, err := io.WriteString(w, b.Markdown())
-	return err
+	return b
 }

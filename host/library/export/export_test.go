@@ -179,6 +179,18 @@ func TestNoExportNamesTheSendersFolders(t *testing.T) {
 	}
 }
 
+func TestAnAttachmentIsKnownByItsFileName(t *testing.T) {
+	b := saying("text")
+	b.Attachments = []protocol.Attachment{{Digest: "sha256:abc", Name: "minutes 2.pdf"}}
+	b.Evidence[0].URI, b.Evidence[0].Digest = "attachment://abc/page/1", "sha256:abc"
+	b.Evidence[0].DOI = ""
+	for _, name := range []string{"md", "html", "bibtex", "csl-json"} {
+		if data := string(render(t, name, b, options(t))); !strings.Contains(data, "minutes 2.pdf") || strings.Contains(data, "abc") {
+			t.Errorf("%s:\n%s", name, data)
+		}
+	}
+}
+
 func TestAPDFSaysWhatItCannotDraw(t *testing.T) {
 	o := options(t)
 	pdf, _ := Named("pdf")
