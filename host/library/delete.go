@@ -11,7 +11,10 @@ import (
 	"strings"
 )
 
-const trashPrefix = ".deleted-brief-"
+const (
+	trashPrefix = ".deleted-brief-"
+	notePrefix  = "deleted-"
+)
 
 // Delete removes a brief, settled, damaged or interrupted, with its journals, its saved trunk and its catalogue
 // entries. It refuses one that is running, or whose folder holds files of the user's. What is kept of the brief
@@ -105,7 +108,17 @@ func (d Deletion) MayHaveUsed(source string) bool {
 	return d.sources == nil || slices.Contains(d.sources, source)
 }
 
-func (l *Library) deletionNote(id name) string { return filepath.Join(l.state, "deleted", string(id)) }
+func (l *Library) deletionNote(id name) string { return filepath.Join(l.state, notePrefix+string(id)) }
+
+func (l *Library) deletionNotes() (ids []name) {
+	entries, _ := os.ReadDir(l.state)
+	for _, entry := range entries {
+		if id, ok := strings.CutPrefix(entry.Name(), notePrefix); ok && namePattern.MatchString(id) && entry.Type().IsRegular() {
+			ids = append(ids, name(id))
+		}
+	}
+	return ids
+}
 
 // noteDeletion comes before anything is removed, so that a host that is killed leaves word for the next.
 func (l *Library) noteDeletion(id name) error {
@@ -118,28 +131,26 @@ func (l *Library) noteDeletion(id name) error {
 	}
 	data, _ := json.Marshal(sources) // strings always encode
 	path := l.deletionNote(id)
-	if err := errors.Join(l.disk.mkdir(filepath.Dir(path)), l.disk.remove(path)); err != nil {
+	if err := l.disk.remove(path); err != nil {
 		return err
 	}
 	// Deleting must work on a full disk, where the note stays empty.
 	if err := l.disk.append(path, data); err != nil && !exists(path) {
 		return err
 	}
-	return l.disk.syncDir(filepath.Dir(path))
+	return l.disk.syncDir(l.state)
 }
 
 // Sweep calls forget for each deleted brief, whichever host deleted it, until that has once succeeded.
 func (l *Library) Sweep(forget func(Deletion) error) error {
-	if notes, _ := os.ReadDir(l.deletionNote("")); len(notes) == 0 {
+	if len(l.deletionNotes()) == 0 {
 		return nil
 	}
 	var deletions []Deletion
-	err := l.locked(func() error {
-		notes, err := os.ReadDir(l.deletionNote(""))
-		for _, note := range notes {
-			id, invalid := parseID(note.Name())
-			if invalid != nil || !note.Type().IsRegular() || l.holds(id) || len(l.runsOf(id)) > 0 { // it was not deleted after all
-				err = errors.Join(err, l.disk.remove(l.deletionNote(name(note.Name()))))
+	err := l.locked(func() (err error) {
+		for _, id := range l.deletionNotes() {
+			if l.holds(id) || len(l.runsOf(id)) > 0 { // it was not deleted after all
+				err = errors.Join(err, l.disk.remove(l.deletionNote(id)))
 				continue
 			}
 			d := Deletion{ID: string(id)}

@@ -96,7 +96,7 @@ func (l *Library) Resolve(text string) (string, error) {
 // locked runs f while no other host, and no other goroutine, changes the library.
 func (l *Library) locked(f func() error) error {
 	// What is in these folders is cleared away without asking, so a cloned project must not point them elsewhere.
-	for _, dir := range []string{l.state, l.runFolder(""), l.deletionNote("")} {
+	for _, dir := range []string{l.state, l.runFolder("")} {
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
 			return fmt.Errorf("%s is a link or a file, where fieldnote needs a folder of its own; remove it", dir)
 		}
