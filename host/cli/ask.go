@@ -67,7 +67,7 @@ func (a *app) printRecord(ctx context.Context, record protocol.Record, item *inp
 			protocol.Record
 		}{item.inputID(), record.WithLists()})
 	case item != nil:
-		_, printed = fmt.Fprintf(a.stdout, "# %s\n\n%s\n\n", protocol.Escape(record.Question), strings.TrimSpace(library.Markdown(record)))
+		_, printed = fmt.Fprintf(a.stdout, "# %s\n\n%s\n\n", protocol.Escape(shorten(record.Question, longestHeading)), strings.TrimSpace(library.Markdown(record)))
 	case err == nil:
 		_, printed = fmt.Fprintln(a.stdout, strings.TrimSpace(library.Markdown(record)))
 	}

@@ -5,11 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
 )
+
+// mostItems bounds a batch, since each item takes far more memory than its text.
+const mostItems = 1_000_000
 
 // An inputLine is one item of a batch file: an object of JSON Lines, or a line of text.
 type inputLine struct {
@@ -48,14 +52,38 @@ func missingBatch(err error) error {
 	return fmt.Errorf("read the batch: %w; check the file's name", err)
 }
 
-func splitLines(path, text string) ([]inputLine, error) {
-	rows, unit := strings.Split(text, "\n"), "line"
-	var array []json.RawMessage
-	if json.Unmarshal([]byte(text), &array) == nil || json.Unmarshal([]byte("["+text+"]"), &array) == nil && strings.Contains(text, "{") {
-		rows, unit = rows[:0], "item"
-		for _, item := range array {
-			rows = append(rows, string(item))
+// jsonItems reads text as a JSON array, or as objects with commas between them. It stops once there are too many.
+func jsonItems(text string) (items []string, ok bool) {
+	var source io.Reader = strings.NewReader(text)
+	if strings.HasPrefix(text, "{") {
+		source = io.MultiReader(strings.NewReader("["), source, strings.NewReader("]"))
+	} else if !strings.HasPrefix(text, "[") {
+		return nil, false
+	}
+	in := json.NewDecoder(source)
+	_, err := in.Token()
+	for err == nil && in.More() {
+		var item json.RawMessage
+		err = in.Decode(&item)
+		if items = append(items, string(item)); len(items) > mostItems {
+			return items, true
 		}
+	}
+	if err == nil {
+		_, err = in.Token()
+	}
+	_, end := in.Token()
+	return items, err == nil && errors.Is(end, io.EOF)
+}
+
+func splitLines(path, text string) ([]inputLine, error) {
+	rows, isArray := jsonItems(strings.TrimSpace(text))
+	unit := "item"
+	if !isArray {
+		rows, unit = strings.SplitN(strings.TrimSuffix(text, "\n"), "\n", mostItems+1), "line"
+	}
+	if len(rows) > mostItems {
+		return nil, fmt.Errorf("%s has over %d %ss; split it", path, mostItems, unit)
 	}
 	var lines []inputLine
 	objects := 0

@@ -1,10 +1,14 @@
 package cli
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestABatchKeepsOnlyItsQuestions(t *testing.T) {
 	for _, text := range []string{
-		"Why?\nHow?", "Question\nWhy?\n\nHow?\n", "```text\nWhy?\nHow?\n```", "```json\n{\"question\": \"Why?\"}\n{\"query\": \"How?\"}\n```",
+		"Why?\nHow?", `[{"question": "Why?"}, {"query": "How?"}]`, "{\n\"question\": \"Why?\"\n},\n{\"query\": \"How?\"}",
+		"Question\nWhy?\n\nHow?\n", "```text\nWhy?\nHow?\n```", "```json\n{\"question\": \"Why?\"}\n{\"query\": \"How?\"}\n```",
 	} {
 		lines, err := splitLines("batch", text)
 		got := ""
@@ -14,6 +18,14 @@ func TestABatchKeepsOnlyItsQuestions(t *testing.T) {
 		}
 		if err != nil || got != "Why?|How?|" {
 			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestABatchOfTooManyItemsIsRefused(t *testing.T) {
+	for _, text := range []string{strings.Repeat("a\n", mostItems+1), "[" + strings.Repeat("1,", mostItems) + "1]"} {
+		if _, err := splitLines("batch", text); err == nil || !strings.Contains(err.Error(), "split it") {
+			t.Errorf("%.10q: %v", text, err)
 		}
 	}
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
 
+// longestHeading bounds a question that is printed above its answer, in bytes.
+const longestHeading = 2000
+
 // report prints v as JSON, or else a line for people.
 func (a *app) report(v any, format string, args ...any) error {
 	if a.json {

@@ -71,7 +71,7 @@ func (a *app) printFound(query string, found []protocol.Evidence, marks []protoc
 		}
 		err = errors.Join(err, a.printJSON(result))
 	case item != nil:
-		fmt.Fprintf(a.stdout, "# %s\n\n", protocol.Escape(query))
+		fmt.Fprintf(a.stdout, "# %s\n\n", protocol.Escape(shorten(query, longestHeading)))
 		fallthrough
 	default:
 		for _, e := range found {

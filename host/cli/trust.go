@@ -63,6 +63,10 @@ func (a *app) keygen(publisher string) error {
 			return fmt.Errorf("%s already exists, and a key is never replaced; use it, or move it away", name)
 		}
 	}
+	// The key is usually made in a project, whose trust/ and vendor/ are about to be committed.
+	if err := config.Ignore(".", private); err != nil {
+		return err
+	}
 	key, err := trust.CreateKey(private)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", private, err)
@@ -75,7 +79,7 @@ func (a *app) keygen(publisher string) error {
 		return errors.Join(err, os.Remove(private))
 	}
 	id := key.Public().ID()
-	return a.report(keyLine{Publisher: publisher, Key: id}, "Made key %s. Keep %s secret; give %s to your users.", id, private, public)
+	return a.report(keyLine{Publisher: publisher, Key: id}, "Made key %s. Keep %s secret (it is now in .gitignore); give %s to your users.", id, private, public)
 }
 
 func (a *app) trustAdd(_ *cobra.Command, project store.Project, args []string) error {

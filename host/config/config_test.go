@@ -158,6 +158,7 @@ func TestMistakesNameTheLineAndTheWayOut(t *testing.T) {
 		{"harness.yml", "---\nname: bot\n---\nYou are helpful.", "declares an agent"},
 		{"harness.yml", "model:\n  profile:\u00a0auto\n  llm: {id: a}", "has a no-break space"},
 		{"harness.yml", "name: " + strings.Repeat("[", 6000), "over 5000 brackets"},
+		{"harness.yml", strings.Repeat("a: 1\n", 6000), "over 5000 brackets, keys"},
 		{"harness.yml", "tools: [{name: x}]", "declares an agent"},
 		{"harness.yaml", "defaults: {depth: quick}", "rename it to harness.yml"},
 		{"harness.json", "{\n  \"setle\": \"edit\"\n}", `harness.json:2: unknown key "setle"; the nearest is settle`},

@@ -20,7 +20,7 @@ import (
 
 const (
 	maxFileSize = 1 << 20
-	maxGroups   = 5000 // the YAML parser's memory grows with the square of their depth
+	maxParts    = 5000 // the YAML parser's cost grows with the square of the depth, and of the keys in one group
 	savedFormat = 1
 )
 
@@ -64,8 +64,12 @@ func parseFile(path string, layer Layer, text string) (*file, error) {
 	if strings.TrimSpace(text) == "" {
 		return f, nil
 	}
-	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- ") > maxGroups {
-		return nil, fmt.Errorf("%s has over %d brackets and list items, which no file of settings needs", path, maxGroups)
+	parts := 0
+	for _, mark := range []string{"[", "{", "- ", "? ", ":", ","} {
+		parts += strings.Count(text, mark)
+	}
+	if parts > maxParts {
+		return nil, fmt.Errorf("%s has over %d brackets, keys and list items, which no file of settings needs", path, maxParts)
 	}
 	if layer == FromSaved {
 		return f, f.parseJSON()

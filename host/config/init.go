@@ -46,7 +46,7 @@ func Init(dir string) (project string, made bool, err error) {
 			ignored = append(ignored, folder+"/")
 		}
 	}
-	if err = ignore(project, ignored...); err == nil && made {
+	if err = Ignore(project, ignored...); err == nil && made {
 		err = durable.WriteFile(filepath.Join(project, ProjectFile), []byte(starter), 0o644)
 	}
 	if err != nil {

@@ -67,7 +67,7 @@ func (c *Config) store(key string, value any) error {
 	if f, err = f.with(key, value); err != nil {
 		return err
 	}
-	if err := ignore(c.dir, SavedFile, lockFile); err != nil {
+	if err := Ignore(c.dir, SavedFile, lockFile); err != nil {
 		return err
 	}
 	return durable.WriteFile(f.path, []byte(f.text), 0o600)
@@ -94,8 +94,8 @@ func (f *file) with(key string, value any) (*file, error) {
 	return parseFile(f.path, f.layer, string(data)+"\n")
 }
 
-// ignore adds the names that are missing to the project's .gitignore.
-func ignore(dir string, names ...string) error {
+// Ignore adds the names that are missing to a folder's .gitignore.
+func Ignore(dir string, names ...string) error {
 	path := filepath.Join(dir, ".gitignore")
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is a link or a folder, which git does not read; replace it with a file", path)
