@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,14 @@ func Open(settings *config.Config) *Library {
 
 // Dir is the folder that holds the briefs.
 func (l *Library) Dir() string { return l.dir }
+
+// Empty reports whether that folder holds nothing that could be remembered: no brief, and no file of the user's.
+func (l *Library) Empty() bool {
+	entries, err := os.ReadDir(l.dir)
+	return (err == nil || errors.Is(err, os.ErrNotExist)) && !slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return !strings.HasPrefix(e.Name(), ".") && e.Name() != "README.md"
+	})
+}
 
 // A name is a brief's id that is safe to put in a path.
 type name string

@@ -99,8 +99,9 @@ func questions(t testing.TB, l *Library) (list []string) {
 
 func TestABriefComesBackWithItsFollowUps(t *testing.T) {
 	l := fresh(t)
+	wasEmpty := l.Empty()
 	first := settle(t, l, "first", "")
-	equal(t, questions(t, l), []string{"first"})
+	equal(t, []any{wasEmpty, l.Empty(), questions(t, l)}, []any{true, false, []string{"first"}})
 	want := []protocol.Record{first, settle(t, l, "and then", first.ID), settle(t, l, "and last", first.ID)}
 	settle(t, l, "second", "")
 	b, err := l.Load(first.ID)
