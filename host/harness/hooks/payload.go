@@ -44,14 +44,19 @@ func Fire[T any](ctx context.Context, chain Chain, event string, value T) (T, er
 
 // Plain gives a value as maps, slices, strings, json.Numbers and bools.
 func Plain(value any) (plain any, err error) {
+	err = convert(value, &plain)
+	return plain, err
+}
+
+// convert goes by way of JSON, and keeps numbers exact.
+func convert(value, into any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	in := json.NewDecoder(bytes.NewReader(data))
 	in.UseNumber()
-	err = in.Decode(&plain)
-	return plain, err
+	return in.Decode(into)
 }
 
 func decode(event string, payload, into any) error {
@@ -64,13 +69,7 @@ func decode(event string, payload, into any) error {
 		}
 		payload = fields
 	}
-	data, err := json.Marshal(payload)
-	if err != nil {
-		return err
-	}
-	in := json.NewDecoder(bytes.NewReader(data))
-	in.UseNumber()
-	err = in.Decode(into)
+	err := convert(payload, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%q cannot be a %s", wrong.Field, strings.NewReplacer("array", "list", "object", "dict").Replace(wrong.Value))
 	}

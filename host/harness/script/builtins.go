@@ -71,9 +71,7 @@ var table struct {
 func builtins() starlark.StringDict {
 	table.once.Do(func() {
 		table.names = starlark.StringDict{}
-		for _, group := range []map[string]builtin{
-			instruments, verdicts, system, texts, data, sets, states(), reads, writes, edits, outside,
-		} {
+		for _, group := range []map[string]builtin{instruments, verdicts, system, texts, data, sets, states(), reads, writes, edits, outside} {
 			for name, fn := range group {
 				declare(table.names, name, fn)
 			}

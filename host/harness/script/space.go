@@ -50,15 +50,14 @@ func openSpace(o *Options, confined bool) (*space, error) {
 	s := &space{dir: realPath(o.Dir, 0), confined: confined, globs: o.Sandbox.FS}
 	o.Home, _ = filepath.Abs(cmp.Or(o.Home, o.Dir)) // it fails only where the first did
 	s.folder = realPath(filepath.Join(o.Home, files.Folder), 0)
-	fixed, _ := files.List(o.Home) // what cannot be listed was not read
+	s.fixed, _ = files.List(o.Home) // what cannot be listed was not read
 	for _, name := range files.RootNames {
-		fixed = append(fixed, filepath.Join(o.Home, name))
+		s.fixed = append(s.fixed, filepath.Join(o.Home, name))
 	}
 	if o.Root != "" {
 		o.Root, _ = filepath.Abs(o.Root)
-		fixed = append(fixed, o.Root)
+		s.fixed = append(s.fixed, o.Root)
 	}
-	s.fixed = fixed
 	s.root, err = os.OpenRoot(s.dir)
 	return s, err
 }
