@@ -16,11 +16,11 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/internal/yamllimit"
 )
 
 const (
 	maxFileSize = 1 << 20
-	maxParts    = 5000 // the YAML parser's cost grows with the square of the depth, and of the keys in one group
 	savedFormat = 1
 )
 
@@ -64,12 +64,9 @@ func parseFile(path string, layer Layer, text string) (*file, error) {
 	if strings.TrimSpace(text) == "" {
 		return f, nil
 	}
-	parts := 0
-	for _, mark := range []string{"[", "{", "- ", "? ", ":", ","} {
-		parts += strings.Count(text, mark)
-	}
-	if parts > maxParts {
-		return nil, fmt.Errorf("%s has over %d brackets, keys and list items, which no file of settings needs", path, maxParts)
+	// JSON too, since where parses it as YAML.
+	if err := yamllimit.Check(text); err != nil {
+		return nil, fmt.Errorf("%s: %w, which no file of settings needs", path, err)
 	}
 	if layer == FromSaved {
 		return f, f.parseJSON()
