@@ -3,7 +3,6 @@ package evidence
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -51,12 +50,11 @@ func (p *Pool) Admit(ctx context.Context, b Budget) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.weighAnswers(open)
 	chosen := p.choose(open, b)
 	var items []Item
-	for _, c := range passages {
-		for _, run := range runs(c, chosen) {
-			items = append(items, p.Hold(c.item(run[0], run[len(run)-1])))
-		}
+	for _, run := range p.runs(chosen) {
+		items = append(items, p.Hold(run[0].of.item(run[0], run[len(run)-1])))
 	}
 	return items, nil
 }
@@ -78,10 +76,11 @@ func (p *Pool) Admitted() []Item { return p.admitted }
 
 func (p *Pool) worthReading(most int) []*passage {
 	var passages []*passage
+	point := pointOf(p.Query)
 	for _, c := range p.found {
 		unread := slices.ContainsFunc(c.sentences, func(s *sentence) bool { return !s.admitted && !p.leaves(s) })
 		near := c.worth >= p.found[0].worth-passageGap && c.worth >= p.Reranker.Floor()
-		if unread && (near || c.batch.Asked) && len(passages) < most {
+		if unread && (near || c.batch.Asked || slices.ContainsFunc(c.sentences, point.rivals)) && len(passages) < most {
 			passages = append(passages, c)
 		}
 	}
@@ -94,16 +93,20 @@ func (p *Pool) leaves(s *sentence) bool {
 		slices.ContainsFunc(p.Others, func(line []string) bool { return s.stems.Share(line) == 1 })
 }
 
-// scoreSentences returns the sentences that could be admitted, each with its score.
+// scoreSentences returns the sentences that could be admitted, each with a score that orders it within its passage.
+// Past the best passages, its share of the query's words does that as well as the reranker.
 func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sentence, error) {
 	var open []*sentence
 	byQuery := map[string][]*sentence{}
-	for _, c := range passages {
-		for _, s := range c.closest(text.Terms(c.query), sentencesScored, math.MaxInt) {
+	for i, c := range passages {
+		terms := text.Terms(c.query)
+		for _, s := range c.closest(terms, sentencesScored, math.MaxInt) {
 			if s.admitted || p.leaves(s) {
 				continue
 			}
-			if open = append(open, s); !s.scored {
+			if open = append(open, s); !s.scored && (i >= anchors && !p.Wide || len(c.sentences) == 1) {
+				s.score, s.scored = wordScale*s.stems.Share(terms), true
+			} else if !s.scored {
 				byQuery[c.query] = append(byQuery[c.query], s)
 			}
 		}
@@ -124,59 +127,79 @@ func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sent
 	return open, nil
 }
 
-// choose fills the budget greedily. Each sentence is valued for what it adds to those already chosen.
-func (p *Pool) choose(open []*sentence, b Budget) map[*sentence]bool {
-	chosen := map[*sentence]bool{}
-	wanted := text.Terms(p.Query)
-	total := float64(max(1, len(wanted)))
+// choose fills the budget greedily: first with the likeliest answer, then with each sentence for what it adds to those before it.
+func (p *Pool) choose(open []*sentence, b Budget) (chosen []*sentence) {
+	terms := text.Terms(p.Query)
+	wanted := slices.Clone(terms)
+	var echoed []string // the likeliest answer's
 	worth := func(s *sentence) float64 {
-		w := s.merit() + wantedBonus*s.stems.Share(wanted)*float64(len(wanted))/total
-		if !slices.ContainsFunc(s.of.sentences, func(o *sentence) bool { return chosen[o] }) {
-			w += openingBonus
+		w := s.merit() + wantedBonus*s.stems.Share(wanted)*float64(len(wanted))/float64(max(1, len(terms)))
+		if !slices.ContainsFunc(chosen, func(o *sentence) bool { return o.of == s.of }) {
+			w += openingBonus + echoBonus*s.stems.Share(echoed)
 		}
 		return w
 	}
 	var top float64
 	for left := b.Tokens; len(open) > 0 && left > 0; {
 		best := slices.MaxFunc(open, func(x, y *sentence) int { return cmp.Compare(worth(x), worth(y)) })
-		open = slices.DeleteFunc(open, func(s *sentence) bool { return s == best })
 		if len(chosen) == 0 {
 			top = worth(best)
 		}
+		if p.lead == nil {
+			best = slices.MaxFunc(open, func(x, y *sentence) int { return cmp.Compare(x.answers, y.answers) })
+		}
+		open = slices.DeleteFunc(open, func(s *sentence) bool { return s == best })
 		unit := best.withContext()
 		cost := b.Count(join(unit))
-		if len(chosen) > 0 && (cost > left || worth(best) < top-sentenceGap && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best) {
+		weak := p.isAside(best) || worth(best) < top-sentenceGap && !best.rival
+		if len(chosen) > 0 && (cost > left || weak && !best.of.batch.Asked) || best.admitted || !p.Claims.take(best) {
 			continue
+		}
+		if p.lead == nil {
+			p.lead, echoed = best, text.Terms(best.plain)
 		}
 		for _, s := range unit {
 			if s == best || p.Claims.take(s) {
-				s.admitted, chosen[s] = true, true
+				s.admitted, chosen = true, append(chosen, s)
 			}
 		}
 		left -= cost
 		wanted = slices.DeleteFunc(wanted, func(term string) bool { return best.stems[term] })
 	}
-	// A sentence that answers by itself comes with the next, which is what supports it.
-	if only := slices.Collect(maps.Keys(chosen)); len(only) == 1 && only[0].index+1 < len(only[0].of.sentences) {
-		next := only[0].of.sentences[only[0].index+1]
-		if b.Count(only[0].plain+" "+next.plain) <= b.Tokens && !next.admitted && !text.IsRow(next.In(next.of.Text)) && !p.leaves(next) && p.Claims.take(next) {
-			next.admitted, chosen[next] = true, true
+	return p.withSupport(chosen, b)
+}
+
+// isAside reports that a sentence has no word of what was searched for, and little else to commend it.
+func (p *Pool) isAside(s *sentence) bool {
+	return s.stems.Share(text.Terms(s.of.query)) == 0 && (!whole(s.plain) || p.lead != nil && s.answers < p.lead.answers-asideGap)
+}
+
+// withSupport adds to a sentence that answers by itself the next, which is what supports it.
+func (p *Pool) withSupport(chosen []*sentence, b Budget) []*sentence {
+	if len(chosen) == 1 && chosen[0].index+1 < len(chosen[0].of.sentences) {
+		next := chosen[0].of.sentences[chosen[0].index+1]
+		if b.Count(chosen[0].plain+" "+next.plain) <= b.Tokens && !next.admitted && !text.IsRow(next.In(next.of.Text)) && !p.leaves(next) && p.Claims.take(next) {
+			next.admitted, chosen = true, append(chosen, next)
 		}
 	}
 	return chosen
 }
 
-// runs groups a passage's chosen sentences into unbroken stretches.
-func runs(c *passage, chosen map[*sentence]bool) [][]*sentence {
-	var runs [][]*sentence
-	for i, s := range c.sentences {
-		switch {
-		case !chosen[s]:
-		case i > 0 && chosen[c.sentences[i-1]] && !text.IsRow(s.In(c.Text)):
+// runs groups sentences into unbroken stretches, passage by passage as they were chosen, and each passage in reading order.
+// The likeliest answer goes first, if it can be read alone.
+func (p *Pool) runs(chosen []*sentence) (runs [][]*sentence) {
+	first := func(s *sentence) int { return slices.IndexFunc(chosen, func(o *sentence) bool { return o.of == s.of }) }
+	opens := func(s *sentence) bool { return s == p.lead && s.context() == nil }
+	ordered := slices.SortedFunc(slices.Values(chosen), func(x, y *sentence) int { return cmp.Or(first(x)-first(y), x.index-y.index) })
+	for i, s := range ordered {
+		if i > 0 && ordered[i-1].of == s.of && ordered[i-1].index+1 == s.index && !text.IsRow(s.In(s.of.Text)) && !opens(s) {
 			runs[len(runs)-1] = append(runs[len(runs)-1], s)
-		default:
+		} else {
 			runs = append(runs, []*sentence{s})
 		}
+	}
+	if i := slices.IndexFunc(runs, func(run []*sentence) bool { return opens(run[0]) }); i > 0 {
+		runs = slices.Concat(runs[i:i+1], runs[:i], runs[i+1:])
 	}
 	return runs
 }

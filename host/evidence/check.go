@@ -95,7 +95,8 @@ func (src source) check(claim string) Verdict {
 		overlap = 1
 	}
 	numbers := src.missingNumbers(words)
-	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.otherRow(claim, words), src.negation(words))
+	faults := slices.Concat(src.missingNames(claim, words), src.missingLiterals(claim), src.swapped(claim, words), src.otherRow(claim, words),
+		src.otherMonth(claim, words), src.negation(words), src.spreadNegation(claim, words))
 	if overlap <= leastOverlap {
 		faults = append(faults, "too few of its words are in the evidence")
 	} else if aside := src.strayClause(claim); aside != "" {
@@ -234,6 +235,40 @@ func (src source) swapped(claim string, words []text.Word) []string {
 		}
 	}
 	return faults
+}
+
+// otherMonth finds a date that is put together from two: its day or year is in the evidence, but only with another month.
+func (src source) otherMonth(claim string, words []text.Word) []string {
+	for i, w := range words {
+		var theirs []string
+		for _, sentence := range src.sentences {
+			for j, other := range sentence {
+				if w.Number && other.Stem == w.Stem {
+					theirs = append(theirs, monthOf(sentence, j))
+				}
+			}
+		}
+		if ours := monthOf(words, i); ours != "" && len(theirs) > 0 && !slices.Contains(theirs, ours) && !slices.Contains(theirs, "") {
+			return []string{fmt.Sprintf("the evidence has %s with another month", w.In(claim))}
+		}
+	}
+	return nil
+}
+
+// monthOf gives the month that a number is the day or the year of, if any: "May 5, 1975" and "5 May 1975".
+func monthOf(words []text.Word, i int) string {
+	near := []int{i - 1, i + 1}
+	if year.MatchString(words[i].Form) {
+		if near = near[:1]; i > 0 && words[i-1].Number {
+			near[0]--
+		}
+	}
+	for _, j := range near {
+		if j >= 0 && j < len(words) && words[j].Capital && slices.Contains(months, nameForm(words[j])) {
+			return nameForm(words[j])
+		}
+	}
+	return ""
 }
 
 // otherRow finds a number that is taken from one row of a table when the claim is more about another.

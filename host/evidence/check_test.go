@@ -41,13 +41,15 @@ func TestCheck(t *testing.T) {
 
 func TestCheckCatchesASmallChangeOfMeaning(t *testing.T) {
 	for evidence, claim := range map[string]string{
-		"The drug did not significantly reduce mortality.":      "The drug reduced mortality.",
-		"There is no evidence that the drug reduces mortality.": "The drug reduces mortality.",
-		"The drug did not reduce pain in older patients.":       "In older patients the drug reduced pain, not fever.",
-		"Two of the pumps failed in the storm.":                 "One of the pumps failed in the storm.",
-		"A thousand people attended the rally.":                 "A million people attended the rally.",
-		"这座城市里一共修建了三个大型公园。":                                     "这座城市里一共修建了五个大型公园。",
-		"この薬は日本で承認されていない。":                                      "この薬は日本で承認されている。",
+		"The drug did not significantly reduce mortality.":                                  "The drug reduced mortality.",
+		"There is no evidence that the drug reduces mortality.":                             "The drug reduces mortality.",
+		"The drug did not reduce pain in older patients.":                                   "In older patients the drug reduced pain, not fever.",
+		"He was born on October 31, 1887 and died on April 5, 1975.":                        "He died on October 5, 1975.",
+		"The gene ABC was linked to the illness. No link to the illness was found for DEF.": "No link to the illness was found for ABC and DEF.",
+		"Two of the pumps failed in the storm.":                                             "One of the pumps failed in the storm.",
+		"A thousand people attended the rally.":                                             "A million people attended the rally.",
+		"这座城市里一共修建了三个大型公园。":                                                                 "这座城市里一共修建了五个大型公园。",
+		"この薬は日本で承認されていない。":                                                                  "この薬は日本で承認されている。",
 	} {
 		if Check(claim, evidence, "").Supported || !Check(evidence, evidence, "").Supported {
 			t.Errorf("%q passes on %q, or that fails on itself", claim, evidence)

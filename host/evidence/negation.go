@@ -44,6 +44,26 @@ func (src source) negation(claim []text.Word) []string {
 	return nil
 }
 
+// spreadNegation finds a name that a claim's negation has taken over from a sentence that has none.
+func (src source) spreadNegation(claim string, words []text.Word) []string {
+	negating := false
+	for i, w := range words {
+		if negating = w.Negation || negating && !w.Clause; !negating || !text.IsName(words, i) && !w.Number {
+			continue
+		}
+		affirmed, denied := false, false
+		for _, sentence := range src.sentences {
+			if slices.ContainsFunc(sentence, func(o text.Word) bool { return o.Stem == w.Stem }) {
+				affirmed, denied = true, denied || len(negated(sentence)) > 0
+			}
+		}
+		if affirmed && !denied {
+			return []string{"it adds a negation to " + w.In(claim)}
+		}
+	}
+	return nil
+}
+
 // negated gives what each negation governs: the next few content words of its clause or, if it ends the clause, the few before it.
 func negated(words []text.Word) (scopes [][]string) {
 	const reach = 4

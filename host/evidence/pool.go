@@ -24,9 +24,15 @@ type Pool struct {
 	// Own and Others are the terms of this inquiry's line and of its siblings', which keep what is plainly theirs.
 	Own    []string
 	Others [][]string
+	// Document, if set, is the key of a title: the line is to sum up that document, and no other passage counts.
+	Document string
+	// Wide scores even the passages that have little of the query, and all their sentences.
+	Wide bool
 
+	offered  text.Collection // all that was found, where the reranker does not know the language
 	found    []*passage
 	admitted []Item
+	lead     *sentence // of those admitted, the likeliest to hold the answer
 }
 
 // A Batch is what one tool call returned.
@@ -51,6 +57,7 @@ type passage struct {
 	key       string
 	subject   string   // the key of its title
 	title     []string // its terms
+	sums      bool     // it sums up its document, and that is what is wanted
 	score     float64
 	worth     float64 // the score, with what it adds to the passages above it
 	query     string  // what it was scored against
@@ -81,10 +88,13 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 	for i, c := range fresh {
 		c.split()
 		c.query = queries[0]
-		if len(p.found) > 0 && !p.Reranker.Knows(p.Query) {
+		body := c.Text
+		if p.Reranker.Knows(p.Query) {
+			body = c.gist(text.Terms(c.query))
+		} else if len(p.found) > 0 {
 			c.place += laterPlaces
 		}
-		texts[i] = c.heading() + ". " + c.gist(text.Terms(c.query))
+		texts[i] = c.heading() + ". " + body
 		scored[c.batch.Step]++
 	}
 	for _, query := range queries {
@@ -103,35 +113,60 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 
 // narrow picks the passages worth the reranker's time: by their source's order, and by what they would add.
 func (p *Pool) narrow(batches []Batch, most int) []*passage {
-	seen := map[string]*passage{}
-	for _, c := range p.found {
-		seen[c.subject+c.key] = c
-	}
-	var fresh []*passage
-	for _, b := range batches {
-		for place, found := range b.Passages {
-			c := newPassage(found, b, place)
-			switch twin := seen[c.subject+c.key]; {
-			case twin != nil:
-				if twin.batch.Step < 0 {
-					twin.batch.Step = b.Step
-				}
-				if twin.batch.Asked = twin.batch.Asked || c.batch.Asked; twin.sentences == nil {
-					twin.place = min(twin.place, place)
-				}
-			case c.key != " ":
-				seen[c.subject+c.key] = c
-				fresh = append(fresh, c)
-			}
-		}
-	}
-	best := p.found[:min(len(p.found), anchors)]
-	asked := newAsking(p.Query)
+	fresh, best, asked := p.unseen(batches), p.found[:min(len(p.found), anchors)], newAsking(p.Query)
 	for _, c := range fresh {
 		c.worth = asked.worth(c, 0, best, 0) - placeUnscored*math.Log1p(float64(c.place))
 	}
 	slices.SortStableFunc(fresh, byWorth)
-	return fresh[:min(len(fresh), most)]
+	if fresh = fresh[:min(len(fresh), most)]; p.Wide {
+		return fresh
+	}
+	leading := slices.Concat(best, fresh)[:min(len(best)+len(fresh), anchors)]
+	fullest := 0.0
+	for _, c := range slices.Concat(fresh, best) {
+		fullest = max(fullest, c.stems.Share(asked.terms))
+	}
+	return slices.DeleteFunc(fresh, func(c *passage) bool {
+		led := slices.ContainsFunc(leading, func(o *passage) bool { return c.link(o) > 0 })
+		return c.stems.Share(asked.terms) < thin*fullest && !c.batch.Asked && !c.about(asked.key) && !led
+	})
+}
+
+// unseen gives the passages that the pool lacks. One that it has takes on what its twin adds.
+func (p *Pool) unseen(batches []Batch) (fresh []*passage) {
+	seen := map[[2]string]*passage{}
+	for _, c := range p.found {
+		seen[[2]string{c.subject, c.key}] = c
+	}
+	foreign := !p.Reranker.Knows(p.Query)
+	for _, b := range batches {
+		for place, found := range b.Passages {
+			c := newPassage(found, b, place)
+			if p.Document != "" && text.Key(c.Title) != p.Document || c.key == " " {
+				continue
+			}
+			c.batch.Asked = c.batch.Asked || p.Document != ""
+			c.sums = (p.Document != "" || p.Query == "") && sumsUp(c)
+			if twin := seen[[2]string{c.subject, c.key}]; twin != nil {
+				twin.join(c)
+				continue
+			}
+			seen[[2]string{c.subject, c.key}], fresh = c, append(fresh, c)
+			if foreign {
+				p.offered.Add(c.Title + " " + c.Text)
+			}
+		}
+	}
+	return fresh
+}
+
+func (c *passage) join(twin *passage) {
+	if c.batch.Step < 0 {
+		c.batch.Step = twin.batch.Step
+	}
+	if c.batch.Asked = c.batch.Asked || twin.batch.Asked; c.sentences == nil {
+		c.place = min(c.place, twin.place)
+	}
 }
 
 func byWorth(a, b *passage) int { return cmp.Compare(b.worth, a.worth) }
@@ -150,7 +185,7 @@ func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float
 			scores[i] = proseScore(t)
 			continue
 		}
-		scores[i] = p.Reranker.Floor() + coverageScale*(text.Coverage(query, t)-leastCoverage)
+		scores[i] = p.Reranker.Floor() + coverageScale*(p.offered.Coverage(query, t)-leastCoverage)
 	}
 	return scores, nil
 }

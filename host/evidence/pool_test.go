@@ -9,8 +9,8 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
-// quotes gives what an answer would quote from passages, each written as "title: text".
-func quotes(t *testing.T, query string, tokens int, passages ...string) string {
+// admit gives a pool that has admitted what it would of passages, each written as "title: text".
+func admit(t *testing.T, query string, tokens int, passages ...string) *Pool {
 	t.Helper()
 	pool := &Pool{Reranker: scripted.Reranker{}, Query: query}
 	var batch Batch
@@ -21,12 +21,18 @@ func quotes(t *testing.T, query string, tokens int, passages ...string) string {
 	if _, err := pool.Add(t.Context(), []Batch{batch}, len(passages), query); err != nil {
 		t.Fatal(err)
 	}
-	admitted, err := pool.Admit(t.Context(), Budget{Tokens: tokens, Passages: 2, Count: func(s string) int { return len(strings.Fields(s)) }})
-	if err != nil {
+	if _, err := pool.Admit(t.Context(), Budget{Tokens: tokens, Passages: 2, Count: func(s string) int { return len(strings.Fields(s)) }}); err != nil {
 		t.Fatal(err)
 	}
-	var answer Text
-	answer.Quote(admitted, 1000)
+	return pool
+}
+
+// quotes gives the answer that needs no writer.
+func quotes(t *testing.T, query string, tokens int, passages ...string) string {
+	t.Helper()
+	pool := admit(t, query, tokens, passages...)
+	answer := pool.Answer(Text{})
+	answer.Quote(pool.Admitted(), 1000)
 	return protocol.Markdown(answer.Sentences)
 }
 

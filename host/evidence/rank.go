@@ -50,6 +50,9 @@ func (a asking) worth(c *passage, score float64, above []*passage, inherit float
 	if c.batch.Asked {
 		score += namedBonus
 	}
+	if c.sums {
+		score += summaryBonus
+	}
 	if slices.ContainsFunc(above, func(o *passage) bool { return o.subject == c.subject }) {
 		return score
 	}
@@ -123,6 +126,9 @@ func (a asking) names(passages []*passage) []string {
 	for i, c := range passages {
 		for _, s := range c.sentences {
 			for _, name := range text.Names(s.plain) {
+				if !strings.Contains(name, " ") && strings.HasPrefix(s.plain, name) {
+					continue // a capital at the start proves nothing
+				}
 				words := min(2, len(strings.Fields(name))) // a name of several words is likelier to have its own page
 				mentions = append(mentions, mention{name, (1 + s.stems.Share(a.terms)) * float64(2+words) / float64(1+i)})
 			}

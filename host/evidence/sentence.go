@@ -18,6 +18,8 @@ type sentence struct {
 	plain    string
 	stems    text.Set
 	score    float64
+	answers  float64 // its chance of holding the answer, as a logit
+	rival    bool    // it may hold another answer
 	scored   bool
 	admitted bool
 }
@@ -65,7 +67,7 @@ var (
 
 // merit is mostly the passage's. A sentence's own score only orders it within the passage: alone, it could not know what leads to it.
 func (s *sentence) merit() float64 {
-	return ofPassage*s.of.worth + ofSentence*(s.score-s.of.best())
+	return ofPassage*s.of.worth + ofSentence*(s.score-s.of.best()) + ofPromise*(s.answers-s.of.worth)
 }
 
 // best is the score of the passage's best sentence.
@@ -94,26 +96,32 @@ func (s *sentence) isHeader() bool {
 	return s == s.of.firstRow() && headerRule.MatchString(s.of.Text[s.End:])
 }
 
-// withContext adds the sentence that s cannot be read without: the one before it, the one that names its subject, or a table's header.
-func (s *sentence) withContext() []*sentence {
-	earlier := s.of.sentences[:s.index]
-	if len(earlier) == 0 {
-		return []*sentence{s}
-	}
-	context := earlier[len(earlier)-1]
+// context is the sentence that s cannot be read without, if any: the one before it, the one that names its subject, or a table's header.
+func (s *sentence) context() *sentence {
+	c := s.of
 	switch {
-	case strings.HasPrefix(s.In(s.of.Text), "|"):
-		if context = s.of.firstRow(); context == s {
-			return []*sentence{s}
-		}
-	case leansBack.MatchString(s.plain):
-	case !pronoun.MatchString(s.plain) || slices.ContainsFunc(earlier, func(o *sentence) bool { return o.admitted }):
-		return []*sentence{s}
-	case earlier[0].stems.Share(s.of.title) > 0:
-		context = earlier[0]
+	case s.index == 0 || s == c.firstRow():
+		return nil
+	case strings.HasPrefix(s.In(c.Text), "|"):
+		return c.firstRow()
+	case !leans(s.plain):
+		return nil
+	case !leansBack.MatchString(s.plain) && c.sentences[0].stems.Share(c.title) > 0 && whole(c.sentences[0].plain):
+		return c.sentences[0]
+	case whole(c.sentences[s.index-1].plain):
+		return c.sentences[s.index-1]
 	}
-	if context.admitted {
-		return []*sentence{s}
+	return nil
+}
+
+var fullStop = regexp.MustCompile(`[.!?:。！？؟।]["”'’)]*$`)
+
+// whole tells a sentence from a byline, a date or a label.
+func whole(sentence string) bool { return fullStop.MatchString(sentence) }
+
+func (s *sentence) withContext() []*sentence {
+	if before := s.context(); before != nil && !before.admitted {
+		return []*sentence{before, s}
 	}
-	return []*sentence{context, s}
+	return []*sentence{s}
 }

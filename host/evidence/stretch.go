@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ func (p *Pool) Stretches(b Budget) []Item {
 		return nil
 	}
 	passages := p.worthReading(len(p.found))
+	if prose := slices.DeleteFunc(slices.Clone(passages), func(c *passage) bool { return caption.MatchString(c.Text) }); len(prose) > 0 {
+		passages = prose
+	}
 	// Those that dwell on the line come before those that only touch on it.
 	dwells := func(c *passage) float64 {
 		mentions := len(slices.DeleteFunc(slices.Clone(c.sentences), func(s *sentence) bool { return p.mention(s) <= 1 }))
@@ -55,8 +59,11 @@ func (p *Pool) stretch(c *passage, count func(string) int, tokens int) (run []*s
 			point = i
 		}
 	}
+	if c.sums {
+		point = max(0, c.finding())
+	}
 	start := point
-	for start == 1 || start > 0 && c.sentences[start].leans() {
+	for start == 1 || start > 0 && leans(c.sentences[start].plain) {
 		start--
 	}
 	for _, s := range c.sentences[start:] {
@@ -77,6 +84,27 @@ func (p *Pool) mention(s *sentence) float64 {
 	return s.stems.Share(p.Own)
 }
 
-func (s *sentence) leans() bool {
-	return leansBack.MatchString(s.plain) || pronoun.MatchString(s.plain)
+var (
+	caption = regexp.MustCompile(`^(?:Figure|Fig\.|Table) \d+[:.]`)
+	summary = regexp.MustCompile(`(?i)^(?:[\d.]+ )?(?:abstract|(?:executive )?summary|conclusions?|key findings)\b`)
+	// concluding and reporting are how an author marks what a paper found, the surer first.
+	concluding = regexp.MustCompile(`(?i)\b(?:we conclude|conclusions?\b|in summary|(?:results|findings|data) (?:\w+ )?(?:show|suggest|indicate|demonstrate|support))`)
+	reporting  = regexp.MustCompile(`\bRESULTS\b|(?i:\bwe (?:found|find|show|introduce|present|propose|report)\b)`)
+)
+
+// sumsUp reports whether a passage says what its document found.
+func sumsUp(c *passage) bool {
+	return summary.MatchString(c.Section) || summary.MatchString(c.Text) || concluding.MatchString(c.Text)
+}
+
+// finding is the place of the sentence that says so, or -1.
+func (c *passage) finding() int {
+	if i := slices.IndexFunc(c.sentences, func(s *sentence) bool { return concluding.MatchString(s.plain) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(c.sentences, func(s *sentence) bool { return reporting.MatchString(s.plain) })
+}
+
+func leans(sentence string) bool {
+	return leansBack.MatchString(sentence) || pronoun.MatchString(sentence)
 }

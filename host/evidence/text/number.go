@@ -52,6 +52,8 @@ func plainDigits(number string) string {
 
 var (
 	commaGroups = regexp.MustCompile(`^\d{1,3}(,\d{3})+(\.\d+)?$`)
+	// shortRange leaves the century off its end, as in "2018–19". With a hyphen it could be a month.
+	shortRange  = regexp.MustCompile(`^(?:1\d|20)\d\d–\d\d\D?$`)
 	pointGroups = regexp.MustCompile(`^\d{1,3}(\.\d{3})+(,\d+)?$`)
 )
 
@@ -97,6 +99,11 @@ func readNumbers(text string, words []Word, tongue *language) []Word {
 		}
 		if w.Number && negative(text[:w.Start]) {
 			value = -value
+		}
+		if n := len(out) - 1; n >= 0 && shortRange.MatchString(text[out[n].Start:min(w.End+1, len(text))]) {
+			if from, _ := strconv.Atoi(out[n].Form); int(value) > from%100 {
+				value += float64(from - from%100)
+			}
 		}
 		w.Number, w.Function, w.Stem = true, false, strconv.FormatFloat(value, 'g', 15, 64)
 		out = append(out, w)

@@ -116,7 +116,27 @@ func FuzzText(f *testing.F) {
 
 func TestCoverageSurvivesInflectionAndIgnoresQuestionWords(t *testing.T) {
 	const question = "Сколько мостов построили в городе?"
-	if on, off := Coverage(question, "В городах построен один мост."), Coverage(question, "Хлеб растёт из-за дрожжей."); on < 0.6 || off != 0 {
+	var c Collection
+	if on, off := c.Coverage(question, "В городах построен один мост."), c.Coverage(question, "Хлеб растёт из-за дрожжей."); on < 0.6 || off != 0 {
 		t.Errorf("on topic %.2f, off it %.2f", on, off)
+	}
+}
+
+func TestCoverageCountsRareWordsMost(t *testing.T) {
+	var c Collection
+	for _, passage := range []string{"Die Stadt liegt am Fluss.", "Die Stadt wuchs.", "Die Stadt brannte.", "Die Fähre fuhr."} {
+		c.Add(passage)
+	}
+	if rare, common := c.Coverage("Stadt Fähre", "Die Fähre fuhr."), c.Coverage("Stadt Fähre", "Die Stadt wuchs."); rare <= 0.6 || common >= 0.4 {
+		t.Errorf("the rare word covers %.2f and the common one %.2f", rare, common)
+	}
+	if got := c.Coverage("海港大桥开通", "大桥在海港，已经开通。"); got != 1 {
+		t.Errorf("the same Chinese words in another order cover %.2f", got)
+	}
+}
+
+func TestStemsUndoIrregularFormsAndShortRanges(t *testing.T) {
+	if got := Stems("She wrote it, and it was frozen in 2018–19.").Share(Terms("write freeze 2019")); got != 1 {
+		t.Error(got)
 	}
 }

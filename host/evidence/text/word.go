@@ -2,10 +2,13 @@
 package text
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/blevesearch/bleve/v2/analysis"
+	"github.com/blevesearch/bleve/v2/analysis/lang/ar"
 	porter "github.com/blevesearch/go-porterstemmer"
 	"golang.org/x/text/unicode/norm"
 )
@@ -173,20 +176,18 @@ func fold(word string) string {
 const stemLetters = 6
 
 func stem(form string) string {
-	runes := []rune(form)
+	runes := []rune(cmp.Or(irregular()[form], form))
 	switch {
 	case len(runes) <= 3:
-	case len(runes) == len(form):
+	case utf8.RuneCountInString(form) == len(form):
 		runes = porter.StemWithoutLowerCasing(runes)
 	case unicode.Is(unicode.Hangul, runes[0]):
 	case unicode.Is(unicode.Arabic, runes[0]):
-		runes = []rune(arabicArticle.Replace(" " + form))[1:]
+		stemmed := ar.NewArabicStemmerFilter().Filter(ar.NewArabicNormalizeFilter().Filter(analysis.TokenStream{{Term: []byte(form)}}))
+		runes = []rune(string(stemmed[0].Term))
 		fallthrough
 	default:
 		runes = runes[:min(len(runes), stemLetters)]
 	}
 	return string(runes)
 }
-
-// Arabic writes its article, and the particles before that, as part of the word.
-var arabicArticle = strings.NewReplacer(" ال", " ", " وال", " ", " بال", " ", " لل", " ")
