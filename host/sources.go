@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/brief"
@@ -69,6 +71,7 @@ func (h *Host) switchedOn(sources []protocol.Source, wanted []string, private bo
 
 // complete fills in a question's depth and sources. A follow-up keeps its brief's corpus and sources, but for the rule on private ones.
 func (h *Host) complete(ask *protocol.Ask, earlier []protocol.Record) (brief.Setup, error) {
+	ask.Question = norm.NFC.String(ask.Question)
 	ask.Depth = cmp.Or(ask.Depth, protocol.Depth(h.config.String("defaults.depth")))
 	setup := brief.Setup{Corpus: h.config.String(corpusKey), Profile: h.config.String("model.profile")}
 	wanted, private := h.config.Strings("defaults.sources"), len(ask.Attachments) > 0

@@ -146,7 +146,8 @@ func (q *inquiry) admit(ctx context.Context, tokens int) error {
 
 // quotesAtLength reports that the section will be mostly quotation, on a topic and not a question.
 func (q *inquiry) quotesAtLength() bool {
-	return q.Model.Info().Small && (!q.alone && !strings.HasSuffix(q.line.Text, "?") || q.isOverview())
+	_, aspects := aspectsOf(q.topic())
+	return q.Model.Info().Small && (q.alone || aspects == nil) && (!q.alone && !strings.HasSuffix(q.line.Text, "?") || q.isOverview())
 }
 
 func (q *inquiry) take(it evidence.Item) {

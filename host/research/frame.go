@@ -210,7 +210,8 @@ func (r *Run) planSchema() json.RawMessage {
 				"text":{"type":"string","maxLength":100},"source":{"type":"string","enum":` + string(sources) + `}}}}}}`)
 }
 
-// repair keeps a plan's distinct lines that are on topic. If none is left it draws lines from the probes, down to the question itself.
+// repair keeps a plan's distinct lines that are on topic. If none is left it takes those that the question
+// names or draws them from the probes, down to the question itself.
 func (r *Run) repair(drafted []protocol.Line) []protocol.Line {
 	known := text.Stems(r.Ask.Question)
 	for _, hit := range r.probe.pool.Best() {
@@ -230,6 +231,10 @@ func (r *Run) repair(drafted []protocol.Line) []protocol.Line {
 		if known.Share(terms) > 0 && !repeats && len(lines) < r.limits.lines {
 			lines = append(lines, line)
 		}
+	}
+	if len(lines) == 0 {
+		lines = r.askedLines()
+		lines = lines[:min(len(lines), r.limits.lines)]
 	}
 	if len(lines) == 0 {
 		lines = r.topics()

@@ -51,6 +51,7 @@ type inquiry struct {
 func (r *Run) newInquiry(index int, line protocol.Line, earlier *inquiry) *inquiry {
 	q := &inquiry{Run: r, index: index, line: line, lineage: &calls{}, tainted: r.trunkIsPrivate(), rerank: r.limits.rerank}
 	q.pool = &evidence.Pool{Reranker: r.Reranker, Query: r.queryFor(line.Text), Claims: &r.claims}
+	q.pool.Wide = r.Model == nil || !r.Model.Info().Small // beside any larger model, the reranker's time does not count
 	q.hostMoves = []func() []model.Call{q.opening, q.followLeads}
 	if r.trunk != nil {
 		q.parent = r.trunk

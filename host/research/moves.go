@@ -16,7 +16,9 @@ import (
 func (q *inquiry) opening() []model.Call {
 	var calls []model.Call
 	for _, t := range q.toolsFor(agent.Search, q.line.Source) {
-		calls = q.search(calls, t, q.pool.Query)
+		if calls = q.search(calls, t, q.pool.Query); q.pool.Document != "" && !t.Outbound {
+			calls = q.search(calls, t, q.pool.Query+" abstract conclusion results")
+		}
 	}
 	for _, t := range q.toolsFor(agent.Read, "") {
 		for _, uri := range address.FindAllString(q.Ask.Question, hitsRead) {

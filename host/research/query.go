@@ -17,7 +17,9 @@ var (
 	request = regexp.MustCompile(`(?i)^\s*(?:please,? |(?:can|could|would) you (?:please )?)?(?:` +
 		`(?:(?:give|show|write|provide|prepare|i(?:'d| would) like|i (?:need|want))(?: me| us)? )?(?:an? |the )?(?:\w+ )?` +
 		`(?:overview|summary|introduction|brief|briefing|report|survey|account|primer) (?:of|on|to|about)|` +
-		`tell (?:me|us) (?:all |more |everything )?about|what (?:do we|is) known? about|summari[sz]e|describe|explain|research)\b:?\s*`)
+		`tell (?:me|us) (?:all |more |everything )?about|what (?:do we|is) known? about|summari[sz]e|describe|explain|research)\b:?\s*|` +
+		`^\s*(?:(?i:(?:gib|geben sie) mir )?(?i:einen? )?(?i:überblick|zusammenfassung) (?:über|zu|von)|(?i:(?:dame |haz )?un resumen (?:de|sobre))|` +
+		`(?i:(?:donne-moi |fais )?un (?:aperçu|résumé) (?:de|sur))) |^\s*请?(?:概述|介绍|总结)(?:一下)?`)
 	// pointer refers to something said or attached before.
 	pointer = regexp.MustCompile(`(?i)\b(?:he|she|it|they|him|her|them|his|its|their|this|that|these|those|there|then)\b`)
 	// aboutAttachment speaks of an attachment, so its opening may answer where no search does.
@@ -55,6 +57,9 @@ var generic = text.Stems(`document paper file pdf report book article text slide
 // A follow-up that cannot stand alone borrows the subject of what came before.
 func (r *Run) topic() string {
 	topic := topicOf(r.Ask.Question)
+	if m := eachDocument.FindStringSubmatch(topic); m != nil && m[1] != "" {
+		topic = strings.TrimRight(m[1], ".?! ")
+	}
 	terms := text.Terms(topic)
 	if (len(r.Ask.Attachments) > 0 || address.MatchString(r.Ask.Question)) && (len(terms) == 0 || generic.Share(terms) == 1) {
 		return ""
@@ -80,6 +85,10 @@ func (r *Run) isOverview() bool {
 func (r *Run) queryFor(line string) string {
 	if line == r.Ask.Question {
 		return r.topic()
+	}
+	subject, aspects := aspectsOf(r.topic())
+	if len(aspects) > 0 {
+		return text.Clip(subject+": "+line, longestQuery)
 	}
 	return withSubject(topicOf(line), subjectOf(r.topic()))
 }

@@ -33,7 +33,7 @@ func (r *Run) fill(record *protocol.Record, whole evidence.Text, sections []Sect
 		record.Status = protocol.ClosedEarly
 	}
 	record.Sentences, record.Evidence, record.Answer = whole.Sentences, whole.Evidence, protocol.Markdown(whole.Sentences)
-	record.Marks = slices.Concat(marks(record, disputed), r.cohort.troubles(), []protocol.Mark{modelMark(record.Models)})
+	record.Marks = slices.Concat(marks(record, disputed), r.leftOut(sections), r.cohort.troubles(), []protocol.Mark{modelMark(record.Models)})
 }
 
 // sourceOfSection is where a line was routed or, for a line over all sources, those that it cites.
@@ -60,7 +60,7 @@ func marks(record *protocol.Record, disputed []evidence.Text) []protocol.Mark {
 	}
 	first := record.Evidence[0]
 	if !slices.ContainsFunc(record.Evidence, func(e protocol.Evidence) bool { return document(e.URI) != document(first.URI) }) {
-		mark(protocol.MarkSingleSource, "Rests on a single source: %s.", first.Title)
+		mark(protocol.MarkSingleSource, "Rests on a single source: %s.", strings.TrimRight(first.Title, ".?!"))
 	}
 	for _, pair := range disputed {
 		mark(protocol.MarkDisagreement, "Sources disagree. %s: “%s” %s: “%s”",

@@ -183,7 +183,9 @@ func (r *Run) inquire(ctx context.Context, outline Outline) ([]Section, error) {
 	for i, line := range outline.Lines {
 		q := r.newInquiry(i, line, earlier)
 		q.alone, q.secret, q.tainted = len(outline.Lines) == 1, outline.Private, q.tainted || outline.Private
-		q.pool.Own = text.Terms(line.Text)
+		if q.pool.Own = text.Terms(line.Text); r.probe != nil && slices.Contains(r.documents(), line.Text) {
+			q.pool.Document, q.pool.Query = text.Key(line.Text), line.Text
+		}
 		for _, other := range slices.Delete(slices.Clone(outline.Lines), i, i+1) {
 			q.pool.Others = append(q.pool.Others, text.Terms(other.Text))
 		}

@@ -3,6 +3,7 @@ package research
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence"
@@ -83,7 +84,7 @@ func withoutRepeats(opening evidence.Text, sections []Section) (kept evidence.Te
 // setAsideIntroduction keeps the probes' best passage from the lines, to open an overview by a small model:
 // a source introduces its subject better than such a model can. Where passages are few, the lines need them all.
 func (r *Run) setAsideIntroduction(lines int) {
-	if r.Model.Info().Small && r.isOverview() && !r.Settings().Rewrite && lines > 1 && len(r.probe.relatedHits()) > lines {
+	if r.Model.Info().Small && r.isOverview() && !r.Settings().Rewrite && lines > 1 && len(r.askedLines()) == 0 && len(r.probe.relatedHits()) > lines {
 		r.probe.pool.Claims = &r.claims
 		r.probe.pool.Stretches(evidence.Budget{Tokens: r.limits.evidence / 2, Passages: 1, Count: r.Model.Count})
 	}
@@ -91,8 +92,8 @@ func (r *Run) setAsideIntroduction(lines int) {
 
 // opening answers the question from the probes' best sentences and the sections' evidence that bears on it most.
 func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, error) {
-	if introduction := r.probe.pool.Admitted(); len(introduction) > 0 {
-		return evidence.Text{}.LeadInto(introduction), nil
+	if r.Model.Info().Small && len(r.pictures()) == 0 {
+		return r.smallOpening(ctx)
 	}
 	pool := &evidence.Pool{Reranker: r.Reranker, Query: r.topic()}
 	best, err := r.probe.pool.Admit(ctx, evidence.Budget{Tokens: r.limits.evidence / 4, Passages: 1, Count: r.Model.Count})
@@ -124,6 +125,26 @@ func (r *Run) opening(ctx context.Context, sections []Section) (evidence.Text, e
 	return opening, err
 }
 
+// smallOpening is the source's own introduction, or the one sentence that is likeliest to answer. Where the
+// reader asked about several things side by side there is none, since any one sentence would take a side.
+func (r *Run) smallOpening(ctx context.Context) (evidence.Text, error) {
+	pool := r.probe.pool
+	if introduction := pool.Admitted(); len(introduction) > 0 || len(r.askedLines()) > 0 {
+		return evidence.Text{}.LeadInto(introduction), nil
+	}
+	best, err := pool.Admit(ctx, evidence.Budget{Tokens: 1, Passages: r.limits.passages, Count: r.Model.Count})
+	if err != nil {
+		return evidence.Text{}, err
+	}
+	d := drafting{items: best, tokens: smallWritten}
+	r.holdTo(&d, pool.RetellAnswer())
+	opening, err := r.settler(ctx, d)
+	if opening = pool.Answer(opening); len(opening.Sentences) == 0 {
+		opening.Quote(best, math.MaxInt)
+	}
+	return opening, err
+}
+
 // rewrite writes the whole brief anew from the sections' evidence.
 func (r *Run) rewrite(ctx context.Context, sections []Section) (evidence.Text, error) {
 	pool := &evidence.Pool{}
@@ -148,7 +169,11 @@ func (r *Run) settler(ctx context.Context, d drafting) (evidence.Text, error) {
 		return evidence.Text{}, err
 	}
 	defer fork.Prune()
-	if err := r.tell(ctx, d.line, fork, promptData{Evidence: d.items}, "evidence"); err != nil {
+	shown := d.items
+	if d.retelling != nil {
+		shown = d.retelling.Shown
+	}
+	if err := r.tell(ctx, d.line, fork, promptData{Evidence: shown}, "evidence"); err != nil {
 		return evidence.Text{}, err
 	}
 	t, _, err := r.draft(ctx, fork, d)

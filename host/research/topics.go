@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/fieldnote-go/fieldnote/host/evidence"
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
@@ -63,8 +61,7 @@ func (r *Run) topics() []protocol.Line {
 	slices.SortStableFunc(chosen, func(a, b *topic) int { return cmp.Compare(a.middle(), b.middle()) })
 	lines := make([]protocol.Line, len(chosen))
 	for i, t := range chosen {
-		first, size := utf8.DecodeRuneInString(t.name)
-		lines[i] = protocol.Line{Text: string(unicode.ToUpper(first)) + t.name[size:], Source: t.source(hits)}
+		lines[i] = protocol.Line{Text: capitalised(t.name), Source: t.source(hits)}
 	}
 	return lines
 }

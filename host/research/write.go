@@ -35,18 +35,18 @@ func (q *inquiry) write(ctx context.Context) error {
 	}
 	q.Emit(protocol.Working{Line: q.index, Verb: "Writing"})
 	d := drafting{line: q.index, stage: "write", items: items, tokens: q.limits.written, own: q.Recipe.Writer != nil}
-	if q.quotesAtLength() && !d.own && !slices.ContainsFunc(items, func(it evidence.Item) bool { return it.Media != "" }) {
-		// Only the first sentence may be retold, so the model need read no more.
-		first := items[0]
-		if spans := text.Sentences(first.Quote); len(spans) > 0 { // cut out of its list, "# of stops" reads as a heading
-			first.Quote = spans[0].In(first.Quote)
-		}
-		q.unread, d.retells = []evidence.Item{first}, text.Stems(first.Plain())
+	if q.quotesAtLength() {
+		q.holdTo(&d, evidence.RetellOpening(items[0]))
+	} else {
+		q.holdTo(&d, q.pool.RetellAnswer())
+	}
+	if d.retelling != nil {
+		q.unread = d.retelling.Shown
 	}
 	if err := q.readEvidence(ctx, 0); err != nil {
 		return err
 	}
-	d.data = promptData{Line: q.heading(), Faults: slices.DeleteFunc(slices.Clone(q.refusals), func(r string) bool { return r == errTooSoon.Error() })}
+	d.data = promptData{Line: q.heading(), Retell: d.retelling != nil && q.quotesAtLength(), Faults: slices.DeleteFunc(slices.Clone(q.refusals), func(r string) bool { return r == errTooSoon.Error() })}
 	section, declined, err := q.draft(ctx, q.branch, d)
 	if err != nil {
 		return err
@@ -73,6 +73,7 @@ func (q *inquiry) support(section *evidence.Text) {
 		*section = section.LeadInto(q.pool.Admitted())
 		return
 	}
+	*section = q.pool.Answer(*section)
 	lead := len(section.Sentences)
 	section.Quote(q.pool.Admitted(), int(float64(min(q.limits.evidence, depths[protocol.Quick].evidence))*wordsPerToken))
 	if len(section.Sentences) > lead && section.Sentences[lead].Block == "" {
@@ -88,9 +89,18 @@ type drafting struct {
 	items  []evidence.Item
 	tokens int
 	own    bool // the recipe's writer drafts it
-	// retells has the words of the one sentence to be retold. A draft ends at its first other word, and is not tried again.
-	retells text.Set
-	whole   bool // a small model may write more than a sentence
+	// retelling, if set, is the one sentence to be retold. A draft ends where it strays, and is not tried again.
+	retelling *evidence.Retelling
+	whole     bool // a small model may write more than a sentence
+}
+
+// holdTo holds a small model to retelling one sentence, unless it has to describe a picture or to translate.
+func (r *Run) holdTo(d *drafting, retelling *evidence.Retelling) {
+	sees := slices.ContainsFunc(d.items, func(it evidence.Item) bool { return it.Media != "" })
+	if r.Model.Info().Small && !d.own && !sees && retelling != nil &&
+		(r.Settings().Language == "" || strings.EqualFold(r.Settings().Language, text.Language(retelling.Shown[0].Quote))) {
+		d.retelling = retelling
+	}
 }
 
 // draft has the model write from what branch has read, and checks the result. If it leads with a sentence that fails, that
@@ -105,23 +115,28 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	d.data.Words = int(float64(d.tokens) * wordsPerToken)
 	d.data.Evidence = slices.DeleteFunc(slices.Clone(d.items), func(it evidence.Item) bool { return it.Media != "" })
 	d.data.Pictures = len(d.data.Evidence) < len(d.items)
-	d.data.Retell = d.retells != nil
 	d.whole = d.whole || d.data.Pictures
 	if err := r.tell(ctx, d.line, branch, d.data, d.stage+".system", d.stage+".user"); err != nil {
 		return t, false, err
 	}
-	for attempt := 0; attempt == 0 || attempt == 1 && d.retells == nil; attempt++ {
-		written, err := r.attempt(ctx, branch, d, attempt, language)
+	for attempt := 0; attempt == 0 || attempt == 1 && d.retelling == nil; attempt++ {
+		written, err := r.attempt(ctx, branch, d, attempt)
 		if err != nil {
 			return t, false, err
 		}
 		if text.Key(written) == "nothing " && !r.Model.Info().Small {
 			return evidence.Text{}, true, nil
 		}
-		if r.restates(written, d) {
+		if m := inQuotes.FindStringSubmatch(written); m != nil {
+			written = m[1]
+		}
+		if r.restates(written, d) || d.retelling != nil && !d.retelling.Stands(written) {
 			continue
 		}
 		checked, faults := evidence.Cite(written, d.items, language)
+		if d.retelling != nil && (len(faults) > 0 || len(checked.Sentences) != 1 || checked.Sentences[0].Check == protocol.Unchecked) {
+			break
+		}
 		stands := len(checked.Sentences) > 0 && (len(faults) == 0 || slices.ContainsFunc(checked.Sentences, inOwnWords))
 		if stands || len(t.Sentences) == 0 {
 			t = checked
@@ -133,6 +148,8 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	return t, false, nil
 }
 
+var inQuotes = regexp.MustCompile(`^["“]([^"“”]+)["”]$`)
+
 // openQuestion asks for something that it does not name itself, unlike "Is it…?" or "A or B?".
 var openQuestion = regexp.MustCompile(`(?i)\b(what|which|who|whom|whose|when|where|why|how)\b`)
 
@@ -140,16 +157,13 @@ var openQuestion = regexp.MustCompile(`(?i)\b(what|which|who|whom|whose|when|whe
 func (r *Run) restates(written string, d drafting) bool {
 	asked := cmp.Or(d.data.Line, r.Ask.Question)
 	wantsMore := d.data.Line != "" || openQuestion.MatchString(asked) && !strings.Contains(asked, " or ")
-	return wantsMore && text.Stems(asked, r.topic(), shortAnswer).Share(text.Terms(evidence.WithoutHandles(written))) == 1
+	return wantsMore && text.Stems(asked, r.topic()).Share(text.Terms(evidence.WithoutHandles(written))) == 1
 }
-
-// shortAnswer opens a small model's second attempt at a question. It can often give the bare answer where it failed at a sentence.
-const shortAnswer = "The answer is"
 
 func inOwnWords(s protocol.Sentence) bool { return s.Check != protocol.Quoted }
 
 // attempt writes on a fork, so that a second attempt does not see the first.
-func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, attempt int, language string) (string, error) {
+func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, attempt int) (string, error) {
 	fork, err := branch.Fork(ctx)
 	if err != nil {
 		return "", err
@@ -158,11 +172,7 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 	req := r.request(d.line, d.tokens)
 	req.Seed += uint64(attempt)
 	oneSentence := r.Model.Info().Small && !d.whole
-	switch {
-	case attempt == 0:
-	case oneSentence && d.data.Line == "" && language == "English" && openQuestion.MatchString(r.Ask.Question):
-		req.Prefix = shortAnswer
-	default:
+	if attempt > 0 {
 		req.Temperature = 0.7
 	}
 	req.Until = func(written string) bool { return finished(written, oneSentence) || d.strays(written) }
@@ -172,11 +182,8 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 }
 
 func (d drafting) strays(written string) bool {
-	if d.retells == nil {
-		return false
-	}
-	terms := text.Terms(written[:max(0, strings.LastIndex(written, " "))]) // its last word may not be whole yet
-	return len(terms) > 0 && d.retells.Share(terms) < 1
+	// Its last word may not be whole yet.
+	return d.retelling != nil && d.retelling.Strays(written[:max(0, strings.LastIndex(written, " "))])
 }
 
 // finished ends a draft after its one sentence, or as soon as it goes round in a circle.
