@@ -13,7 +13,7 @@ const module = "github.com/fieldnote-go/fieldnote/"
 var layers = []string{
 	"internal", "proto", "sdk", "trust", "plugins",
 	"host/preflight", "host/protocol", "host/approval", "host/config", "host/rerank", "host/model", "host/agent", "host/model/openai", "host/provision",
-	"host/ability", "host/fetch", "host/media", "host/ocr", "host/view", "host/evidence", "host/library", "host/research", "host/brief", "host/harness",
+	"host/ability", "host/fetch", "host/media", "host/ocr", "host/evidence", "host/view", "host/library", "host/research", "host/brief", "host/harness",
 	"host", "host/view/pages", "host/view/web", "host/view/terminal", "host/view/desktop", "host/view/viewtest", "host/mcp", "host/cli", "cmd", "bench",
 }
 

@@ -7,9 +7,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/clipperhouse/uax29/v2/sentences"
-
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 )
 
 // A Citation is one chip. Evidence is nil if the number names none: the chip is still shown, and leads nowhere.
@@ -20,7 +20,8 @@ type Citation struct {
 	attached []protocol.Attachment // to the brief
 }
 
-// A Passage is a quotation, split around the part that bears a sentence out.
+// A Passage is a quotation, split around the part that bears a sentence out. Its line breaks are those that
+// its writer meant, as between rows.
 type Passage struct{ Before, Support, After string }
 
 // Passage is the source's own words. The record names the support within the first citation only;
@@ -30,11 +31,21 @@ func (c Citation) Passage() Passage {
 	if support == "" || !strings.Contains(quote, support) {
 		support = closest(quote, c.sentence.Text)
 	}
+	shown := unwrapped(quote)
 	if support == "" {
-		return Passage{Before: quote}
+		return Passage{Before: shown}
 	}
-	before, after, _ := strings.Cut(quote, support)
-	return Passage{before, support, after}
+	at := strings.Index(quote, support)
+	return Passage{shown[:at], shown[at : at+len(support)], shown[at+len(support):]}
+}
+
+// unwrapped puts spaces for the line breaks inside sentences, and so keeps every offset.
+func unwrapped(quote string) string {
+	shown := []byte(quote)
+	for _, sentence := range text.Sentences(quote) {
+		copy(shown[sentence.Start:], strings.ReplaceAll(sentence.In(quote), "\n", " "))
+	}
+	return string(shown)
 }
 
 // closest compares runs of characters, not words, so that it serves scripts without spaces too.
@@ -42,15 +53,15 @@ func closest(quote, claim string) string {
 	const run, atLeast = 4, 3
 	claim = strings.ToLower(claim)
 	best, most := "", atLeast-1
-	for each := sentences.FromString(quote); each.Next(); {
-		letters, shared := []rune(strings.ToLower(each.Value())), 0
+	for _, sentence := range text.Sentences(quote) {
+		letters, shared := []rune(strings.ToLower(sentence.In(quote))), 0
 		for i := range max(0, len(letters)-run+1) {
 			if strings.Contains(claim, string(letters[i:i+run])) {
 				shared++
 			}
 		}
 		if shared > most {
-			best, most = strings.TrimSpace(each.Value()), shared
+			best, most = sentence.In(quote), shared
 		}
 	}
 	return best
@@ -108,13 +119,27 @@ func Place(e protocol.Evidence) string {
 
 // Place names an attachment's file too, unless that is its title already.
 func (c Citation) Place() string {
-	e := *c.Evidence
+	if name := c.attachment().Name; name != "" && name != c.Evidence.Title {
+		return name
+	}
+	return Place(*c.Evidence)
+}
+
+// attachment is the one that the evidence is from, if any.
+func (c Citation) attachment() protocol.Attachment {
 	for _, a := range c.attached {
-		if a.Digest == e.Digest && a.Name != e.Title && strings.HasPrefix(e.URI, "attachment:") {
-			return a.Name
+		if a.Digest == c.Evidence.Digest && strings.HasPrefix(c.Evidence.URI, "attachment:") {
+			return a
 		}
 	}
-	return Place(e)
+	return protocol.Attachment{}
+}
+
+// HasPicture reports whether the evidence is a picture, or stands on a page that can be drawn. A slide or a sheet cannot.
+func (c Citation) HasPicture() bool {
+	kind := cmp.Or(c.attachment().MediaType, filetype.ByName(File(*c.Evidence)))
+	ofEarlierBrief := kind == "" && strings.HasPrefix(c.Evidence.URI, "attachment:") // most are PDFs
+	return c.Evidence.Media != "" || c.Evidence.Page > 0 && (filetype.IsPaged(kind) || ofEarlierBrief)
 }
 
 // Where is the place with its page, and the brief that it was found through.

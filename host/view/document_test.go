@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 )
 
 func TestBlocksFollowTheSentences(t *testing.T) {
@@ -55,7 +56,7 @@ func TestAPassageIsAlwaysTheWholeQuotation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		quote := words.Draw(t, "quote")
 		p := passageOf(protocol.Sentence{Text: words.Draw(t, "claim"), Support: words.Draw(t, "support")}, quote)
-		if p.Before+p.Support+p.After != quote {
+		if strings.ReplaceAll(p.Before+p.Support+p.After, "\n", " ") != strings.ReplaceAll(quote, "\n", " ") {
 			t.Fatalf("%+v is not %q", p, quote)
 		}
 	})
@@ -109,5 +110,24 @@ func TestACitationNamesItsAttachment(t *testing.T) {
 		if got := Cards(record)[i].Citations[0].Where(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestOnlyAPageThatCanBeDrawnIsOffered(t *testing.T) {
+	attached := []protocol.Attachment{{Digest: "a", MediaType: filetype.PDF}, {Digest: "b", MediaType: filetype.XLSX}}
+	for uri, want := range map[string]bool{
+		"attachment://a": true, "attachment://b": false, "file:///a.PDF": true, "file:///a.pptx": false, "https://a.example/a.pdf": false,
+	} {
+		e := protocol.Evidence{URI: uri, Page: 2, Digest: strings.TrimPrefix(uri, "attachment://")}
+		if got := (Citation{Evidence: &e, attached: attached}).HasPicture(); got != want {
+			t.Errorf("%s: %v", uri, got)
+		}
+	}
+}
+
+func TestAPassageKeepsOnlyTheLineBreaksThatWereMeant(t *testing.T) {
+	c := Citation{Evidence: &protocol.Evidence{Quote: "The huts are\nthese two.\n\n| Dom | 75 |\n| Täsch | 80 |"}, sentence: protocol.Sentence{Support: "are\nthese"}}
+	if got, want := c.Passage(), (Passage{"The huts ", "are these", " two.\n\n| Dom | 75 |\n| Täsch | 80 |"}); got != want {
+		t.Errorf("got %q", got)
 	}
 }

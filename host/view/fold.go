@@ -82,6 +82,7 @@ func (r *Run) fold(entry Entry) {
 	case protocol.Wrote:
 		if q := r.Inquiry(e.Line); q != nil {
 			q.write(e)
+			r.Tokens++
 		}
 	case protocol.Finished:
 		if q := r.Inquiry(e.Line); q != nil {

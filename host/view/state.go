@@ -49,6 +49,8 @@ type Run struct {
 	Inquiries []Inquiry `json:"inquiries,omitempty"`
 	Planner   Inquiry   `json:"planner"`
 	Settler   Inquiry   `json:"settler"`
+	// Tokens counts what all of them have written.
+	Tokens int `json:"-"`
 	// Record is set when the run has ended.
 	Record *protocol.Record `json:"record,omitempty"`
 

@@ -47,7 +47,7 @@ func readFile(ctx context.Context, file sdk.File) (sdk.Document, error) {
 		mediaType = hint
 	}
 	switch {
-	case isPaged(mediaType):
+	case filetype.IsPaged(mediaType):
 		return readPaged(ctx, file, mediaType)
 	case file.Render:
 		return sdk.Document{}, fmt.Errorf("only the pages of a PDF or an EPUB can be drawn; this is %w", sdk.ErrUnsupported)
@@ -58,9 +58,6 @@ func readFile(ctx context.Context, file sdk.File) (sdk.Document, error) {
 	}
 	return onePage(doc, file.Page)
 }
-
-// isPaged is true of the formats that MuPDF lays out and draws.
-func isPaged(mediaType string) bool { return mediaType == filetype.PDF || mediaType == filetype.EPUB }
 
 func readWhole(ctx context.Context, file sdk.File, mediaType string) (doc sdk.Document, err error) {
 	var text string

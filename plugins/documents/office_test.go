@@ -46,6 +46,8 @@ func TestWordKeepsHeadingsNotesAndTables(t *testing.T) {
 		"## Gletscher\n\nIt holds 10⁹ tonnes.\n\nBy the 1931 survey.\n\nIn a box.\n\n| Peak | | Height |\n| Dom | north top | 4545 |")
 	_, err := newHost(t).Extract(sdk.File{Name: "torn.docx", Data: docxOf(t, para("One")+"<p><r>")})
 	wantError(t, err, "torn.docx", "damaged")
+	_, err = newHost(t).Extract(sdk.File{Name: "long.docx", Data: docxOf(t, strings.Repeat("<p/>", 16<<20))})
+	wantError(t, err, "long.docx", "over the limit of 64 MB")
 }
 
 func TestEachSlideIsAPageInTheOrderOfTheShow(t *testing.T) {

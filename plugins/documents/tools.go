@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -51,7 +52,7 @@ func (s *shelves) read(ctx context.Context, in readInput) (sdk.Result, error) {
 		result.Text = fmt.Sprintf("Page %d has no text.", number)
 	case len(result.Passages) < to-from:
 		result.Text = "This is only the start; search_documents finds the rest."
-	case isPaged(v.MediaType): // nothing runs on from one slide or sheet to the next
+	case filetype.IsPaged(v.MediaType): // nothing runs on from one slide or sheet to the next
 		before := slices.Clone(v.passages[max(0, from-64):from])
 		slices.Reverse(before)
 		result.Passages = slices.Concat(result.Passages, overhang(v.passages[from], before), overhang(v.passages[to-1], v.passages[to:]))
@@ -94,7 +95,7 @@ func (s *shelves) view(ctx context.Context, in viewInput) (sdk.Picture, error) {
 	switch {
 	case err != nil:
 		return sdk.Picture{}, err
-	case !isPaged(v.MediaType):
+	case !filetype.IsPaged(v.MediaType):
 		return sdk.Picture{}, fmt.Errorf("%s has no pages to look at; use read_document", v.Name)
 	case number > 1 && !v.Pages[number-1].Visual:
 		return sdk.Picture{}, fmt.Errorf("page %d of %s has only text; use read_document", number, v.Name)

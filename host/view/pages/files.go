@@ -3,13 +3,11 @@ package pages
 import (
 	"os"
 	"runtime"
-	"strings"
 
 	"github.com/pkg/browser"
 
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/library/export"
-	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
 // A File is an export, with the name to offer for it.
@@ -30,11 +28,6 @@ func Export(h *host.Host, id, format string) (File, error) {
 	}
 	data, err := f.Render(brief, export.Options{Settings: h.Config(), Media: h.Media()})
 	return File{f.FileName(brief), f.MediaType, data}, err
-}
-
-// HasPicture reports whether evidence is a picture, or stands on a page that can be drawn.
-func HasPicture(e protocol.Evidence) bool {
-	return e.Media != "" || e.Page > 0 && (strings.HasPrefix(e.URI, "attachment:") || strings.HasPrefix(e.URI, "file:"))
 }
 
 // HasScreen reports whether there is a screen to show a window on.

@@ -188,7 +188,7 @@ func (m *model) chip(id string, c view.Citation) piece {
 		return chip
 	}
 	chip.style, chip.link = m.style.accent, library.Link(c.Evidence.URI)
-	if pages.HasPicture(*c.Evidence) {
+	if c.HasPicture() {
 		stop.hint, stop.keys["o"] = stop.hint+" · o open the page", func() tea.Cmd { return m.openPicture(*c.Evidence) }
 	}
 	return chip
@@ -204,7 +204,9 @@ func (m *model) drawPassage(s *sheet, c *view.Citation) {
 	if c.Evidence != nil {
 		e, p := *c.Evidence, c.Passage()
 		s.indent(bar, piece{text: view.Name(e), style: m.style.strong, link: library.Link(e.URI)}, text(m.style.quiet, " · "+c.Where()))
-		s.indent(bar, text(m.style.quiet, p.Before), text(m.style.mark, p.Support), text(m.style.quiet, p.After))
+		for _, line := range splitLines(text(m.style.quiet, p.Before), text(m.style.mark, p.Support), text(m.style.quiet, p.After)) {
+			s.indent(bar, line...)
+		}
 	}
 	if c.Evidence == nil || c.Unchecked() {
 		standing = m.style.caution

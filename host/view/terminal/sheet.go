@@ -48,6 +48,20 @@ func (p piece) draw(s string) string {
 	return s
 }
 
+// splitLines cuts pieces at their line breaks, which a paragraph would show as spaces.
+func splitLines(pieces ...piece) [][]piece {
+	lines := [][]piece{nil}
+	for _, p := range pieces {
+		for i, part := range strings.Split(p.text, "\n") {
+			if p.text = part; i > 0 {
+				lines = append(lines, nil)
+			}
+			lines[len(lines)-1] = append(lines[len(lines)-1], p)
+		}
+	}
+	return lines
+}
+
 // dotted joins the phrases that are not empty.
 func dotted(phrases ...string) string {
 	return strings.Join(slices.DeleteFunc(phrases, func(s string) bool { return s == "" }), " · ")

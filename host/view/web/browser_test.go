@@ -69,7 +69,7 @@ func TestABriefGoesThroughItsFourMoments(t *testing.T) {
 	b.until(`$("#export")`)
 	b.click(".steps summary")
 	b.accessible("settle")
-	b.read(`void (navigator.clipboard.writeText = async (text) => (window.copied = text))`)
+	b.read(`void (navigator.clipboard.write = async ([item]) => (window.copied = await (await item.getType("text/plain")).text()))`)
 	b.click("#export summary")
 	b.click("[data-copy]")
 	b.until(`window.copied?.startsWith("# ` + viewtest.Question + `")`)
@@ -78,6 +78,7 @@ func TestABriefGoesThroughItsFourMoments(t *testing.T) {
 	b.keys("When did the tidal barrage on the Rance open?" + kb.Enter)
 	b.until(`$("#text-1 .chip")`)
 	b.want("location.pathname", first)
+	b.want(`[$("#margin-marks"), $("#marks-0").checkVisibility()]`, ",true") // not beside the follow-up
 
 	b.click("#delete")
 	b.accessible("a question to confirm")

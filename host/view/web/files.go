@@ -19,9 +19,6 @@ import (
 
 // pictureURL is signed, so that a view can ask only for pages that a brief has cited, not for any file.
 func (s *Server) pictureURL(e protocol.Evidence) string {
-	if !pages.HasPicture(e) {
-		return ""
-	}
 	return "/picture?" + s.pictureQuery(e).Encode()
 }
 

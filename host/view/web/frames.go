@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/host/view/pages"
 )
 
@@ -146,7 +147,18 @@ func (s *Server) frames(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 		if page.Loading != nil || run != nil && !run.Waiting() { // otherwise the event answers the reader
-			time.Sleep(gather)
+			s.gatherSince(page.State)
+		}
+	}
+}
+
+// gatherSince waits up to four times as long where there are only new verbs and steps, or progress, to show.
+func (s *Server) gatherSince(drawn view.State) {
+	for range 4 {
+		time.Sleep(gather)
+		now := s.host.Hub().Snapshot()
+		if now.Status() != drawn.Status() || now.Run != nil && (drawn.Run == nil || now.Run.Tokens != drawn.Run.Tokens) {
+			return
 		}
 	}
 }

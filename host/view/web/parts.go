@@ -114,10 +114,13 @@ func (l *layout) brief() {
 	if len(l.contents) > 2 {
 		l.add("margin", "contents", "contents", l.contents)
 	}
-	if len(l.Records) > 0 && len(l.Records[0].Marks) > 0 {
+	if l.alone() && len(l.Records[0].Marks) > 0 {
 		l.add("margin", "margin-marks", "marks", l.Records[0].Marks)
 	}
 }
+
+// alone reports whether the page has one answer. Its marks may then stand in the margin, which does not scroll with it.
+func (l *layout) alone() bool { return len(l.Records) == 1 && l.Running == nil && l.Unkept == nil }
 
 func (l *layout) head(exchange int, question string, head fields) {
 	head["Exchange"], head["Question"] = exchange, question
@@ -137,8 +140,11 @@ func (l *layout) record(r *protocol.Record) {
 			l.contents = append(l.contents, entry{Anchor: fmt.Sprint(id("text"), "-", i), Text: s.Heading})
 		}
 	}
-	if len(r.Marks) > 0 {
-		l.add("text", id("marks"), "marks", r.Marks)
+	if marks := id("marks"); len(r.Marks) > 0 {
+		if l.alone() {
+			marks = "marks-alone"
+		}
+		l.add("text", marks, "marks", r.Marks)
 	}
 	l.add("text", id("cards"), "cards", r)
 	l.add("text", id("steps"), "steps", r.Inquiries)

@@ -60,6 +60,9 @@ func ByName(name string) string { return byExtension[strings.ToLower(path.Ext(na
 // IsImage reports whether a media type is a picture's.
 func IsImage(mediaType string) bool { return strings.HasPrefix(mediaType, "image/") }
 
+// IsPaged is true of the formats whose pages can be laid out and drawn.
+func IsPaged(mediaType string) bool { return mediaType == PDF || mediaType == EPUB }
+
 func isText(mediaType string) bool { return strings.HasPrefix(mediaType, "text/") }
 
 // Label is a media type in a reader's words.

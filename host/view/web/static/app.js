@@ -29,7 +29,9 @@ on("click", "a[href]", (link, event) => {
 
 on("click", "[data-copy]", async (button) => {
   if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost. Export as Markdown instead.");
-  await navigator.clipboard.writeText(await (await request(button.dataset.copy)).text());
+  // WebKit allows the write only during the click, so the text follows as a promise.
+  const text = request(button.dataset.copy).then(async (response) => new Blob([await response.text()], { type: "text/plain" }));
+  await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
 });
 
 /**
