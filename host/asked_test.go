@@ -25,6 +25,13 @@ func TestAQuestionThatListsItsAspectsGetsALineForEach(t *testing.T) {
 	}
 }
 
+func TestTwoQuestionsInOneGetALineEach(t *testing.T) {
+	record := open(t, setup{info: model.Info{Small: true}}).ask(protocol.Ask{Question: "Who designed the Harbour Bridge, and what is its toll?", Shape: protocol.ShapeSurvey})
+	if got := headingsOf(record); !slices.Equal(got, []string{"Who designed the Harbour Bridge?", "What is its toll?"}) {
+		t.Errorf("%q\n%s", got, record.Answer)
+	}
+}
+
 func TestASummaryOfPapersQuotesWhatEachConcludesAndNamesThoseLeftOut(t *testing.T) {
 	corpus := t.TempDir()
 	for _, crop := range []string{"oats", "rye", "barley"} {

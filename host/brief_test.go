@@ -92,8 +92,12 @@ func TestTheSpineIsReadOnceWhateverTheNumberOfLines(t *testing.T) {
 		d := open(t, setup{info: model.Info{Room: 32768}, options: host.Options{Flags: map[string]string{"instructions.purpose": purpose}}})
 		return d.ask(protocol.Ask{Question: overview, Shape: protocol.ShapeSurvey, Depth: protocol.Thorough}).Stats.PromptTokens
 	}
-	if extra := read(strings.Repeat("word ", words)) - read(""); extra < words*9/10 || extra > words*11/10 {
+	purpose := t.TempDir() + strings.Repeat(" word", words) // no other run has kept this spine
+	if extra := read(purpose) - read(""); extra < words*9/10 || extra > words*11/10 {
 		t.Errorf("%d more words on the spine cost %d tokens", words, extra)
+	}
+	if again := read(purpose) - read(""); again > words/10 {
+		t.Errorf("a later host read %d tokens of a spine that was kept", again)
 	}
 }
 

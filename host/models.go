@@ -82,8 +82,13 @@ func (h *Host) Reranker(ctx context.Context) (rerank.Reranker, error) {
 	return h.models.loadReranker(ctx)
 }
 
-// Load fetches and loads both models now, rather than at the first question.
+// Load fetches and loads both models and brings the corpus's index up to date now, rather than at the first question.
 func (h *Host) Load(ctx context.Context) error {
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
+	if h.config.String(corpusKey) != "" {
+		indexing.Go(func() { h.refreshCorpus(ctx) })
+	}
 	_, _, err := h.models.load(ctx, false)
 	return err
 }

@@ -149,9 +149,14 @@ func (h *Host) lease(ctx context.Context, name string, ask protocol.Ask, setup b
 	return h.abilities.Lease(ctx, name, b)
 }
 
-// refreshMemory brings the corpus's index up to date when the corpus is the library. If that fails, the next brief's start does it.
+// refreshMemory brings the corpus's index up to date when the corpus is the library.
 func (h *Host) refreshMemory(ctx context.Context) {
 	if h.config.String(corpusKey) == h.library.Dir() {
-		_, _ = h.abilities.Call(ctx, corpusSource, "refresh", []byte("{}"))
+		h.refreshCorpus(ctx)
 	}
+}
+
+// refreshCorpus leaves any failure to the next brief, which meets it too and reports it.
+func (h *Host) refreshCorpus(ctx context.Context) {
+	_, _ = h.abilities.Call(ctx, corpusSource, "refresh", []byte("{}"))
 }

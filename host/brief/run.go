@@ -63,7 +63,7 @@ func (r *Run) prepare(d *Desk) (ctx context.Context) {
 func (r *Run) run(ctx context.Context) {
 	defer close(r.idle)
 	defer r.stop(nil)
-	work := &research.Run{Ask: r.journal.Ask, Earlier: r.earlier, Emit: r.desk.Emit, Controls: r.controls}
+	work := &research.Run{Ask: r.journal.Ask, Earlier: r.earlier, Emit: r.desk.Emit, Controls: r.controls, Spines: r.desk.Library}
 	work.Journal = &research.Journal{Entries: r.finished, Keep: r.keep}
 	record, trunk, err := r.write(ctx, work)
 	if err == nil && record.Status != protocol.NothingFound {

@@ -101,7 +101,7 @@ func (p *Pool) scoreSentences(ctx context.Context, passages []*passage) ([]*sent
 	for i, c := range passages {
 		terms := text.Terms(c.query)
 		for _, s := range c.closest(terms, sentencesScored, math.MaxInt) {
-			if s.admitted || p.leaves(s) {
+			if s.admitted || s.labels || p.leaves(s) {
 				continue
 			}
 			if open = append(open, s); !s.scored && (i >= anchors && !p.Wide || len(c.sentences) == 1) {
@@ -176,7 +176,7 @@ func (p *Pool) isAside(s *sentence) bool {
 
 // withSupport adds to a sentence that answers by itself the next, which is what supports it.
 func (p *Pool) withSupport(chosen []*sentence, b Budget) []*sentence {
-	if len(chosen) == 1 && chosen[0].index+1 < len(chosen[0].of.sentences) {
+	if len(chosen) == 1 && whole(chosen[0].plain) && chosen[0].index+1 < len(chosen[0].of.sentences) {
 		next := chosen[0].of.sentences[chosen[0].index+1]
 		if b.Count(chosen[0].plain+" "+next.plain) <= b.Tokens && !next.admitted && !text.IsRow(next.In(next.of.Text)) && !p.leaves(next) && p.Claims.take(next) {
 			next.admitted, chosen = true, append(chosen, next)

@@ -62,3 +62,15 @@ func TestTheSameWordsUnderTwoTitlesCiteBoth(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestATablesHeaderIsNeverQuotedWithoutARow(t *testing.T) {
+	if got := quotes(t, "efficiency", 1, "Trial: | System | Efficiency |\n| Pump | 280% |"); !strings.Contains(got, "280%") {
+		t.Error(got)
+	}
+}
+
+func TestLinesWithoutStopsDoNotRunOn(t *testing.T) {
+	if got := quotes(t, "thawed samples", 100, "Jobs: - samples thawed in May\n- door code 4417"); got != "- samples thawed in May [1]" {
+		t.Error(got)
+	}
+}

@@ -100,18 +100,19 @@ func (p *Pool) Leads(public bool) []string {
 	if len(open) == 0 {
 		return nil // the best passage has the whole question
 	}
-	var rest []string
+	var words []text.Word
 	for _, w := range text.Words(p.Query) {
 		if i := slices.Index(open, w.Stem); i >= 0 {
-			rest, open = append(rest, w.In(p.Query)), slices.Delete(open, i, i+1)
+			words, open = append(words, w), slices.Delete(open, i, i+1)
 		}
 	}
+	rest := text.Join(p.Query, words)
 	var leads []string
 	for _, name := range asked.names(best) {
-		leads = append(leads, strings.TrimSpace(name+" "+strings.Join(rest, " ")))
+		leads = append(leads, strings.TrimSpace(name+" "+rest))
 	}
 	if len(best) > 0 {
-		leads = slices.Insert(leads, min(1, len(leads)), strings.Join(rest, " "))
+		leads = slices.Insert(leads, min(1, len(leads)), rest)
 	}
 	return leads
 }

@@ -91,6 +91,13 @@ func (r *Retelling) Strays(draft string) bool {
 	return len(borrowed) > mostBorrowed
 }
 
+// Copies reports that a draft has set out to copy the sentence. Quoting it costs no tokens.
+func (r *Retelling) Copies(draft string) bool {
+	const enough = 6 // words
+	key := text.Key(draft)
+	return strings.Count(key, " ") >= enough && strings.HasPrefix(text.Key(r.source), key)
+}
+
 // hedge is what a shorter sentence loses first, and must not.
 var hedge = regexp.MustCompile(`(?i)\b(?:may|might|could|probably|possibly|perhaps|allegedly|reportedly|if|unless)\b|` +
 	`\b(?:about|around|approximately|roughly|nearly|almost|over|under|up to|at least|at most|more than|less than|fewer than) \p{Sc}?\d[\d.,]*\d?`)

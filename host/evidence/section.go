@@ -86,7 +86,8 @@ func (t *Text) Quote(items []Item, most int) {
 			if t.Words() >= most {
 				return
 			}
-			row := text.IsRow(span.In(it.Quote))
+			// A line of a list or a note has no full stop, so it must not run on into the next.
+			row := text.IsRow(span.In(it.Quote)) || !whole(text.Plain(span.In(it.Quote)))
 			if row {
 				block = protocol.Item
 			}

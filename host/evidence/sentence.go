@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -20,6 +21,7 @@ type sentence struct {
 	score    float64
 	answers  float64 // its chance of holding the answer, as a logit
 	rival    bool    // it may hold another answer
+	labels   bool    // it names a table's columns, and says nothing without a row
 	scored   bool
 	admitted bool
 }
@@ -28,6 +30,12 @@ func (c *passage) split() {
 	for i, span := range text.Sentences(c.Text) {
 		plain := text.Plain(span.In(c.Text))
 		c.sentences = append(c.sentences, &sentence{Span: span, of: c, index: i, plain: plain, stems: text.Stems(plain)})
+	}
+	for _, s := range c.sentences {
+		if names := s.columns(); names != nil {
+			maps.Copy(s.stems, names.stems)
+			names.labels = true
+		}
 	}
 }
 
@@ -85,6 +93,19 @@ func (c *passage) best() float64 {
 func (c *passage) firstRow() *sentence {
 	if i := slices.IndexFunc(c.sentences, func(s *sentence) bool { return strings.HasPrefix(s.In(c.Text), "|") }); i >= 0 {
 		return c.sentences[i]
+	}
+	return nil
+}
+
+var numberCell = regexp.MustCompile(`\| *\p{Sc}?\d`)
+
+// columns gives the row that names the columns of s, if s is a later row of a table that has one.
+func (s *sentence) columns() *sentence {
+	if !strings.HasPrefix(s.In(s.of.Text), "|") {
+		return nil
+	}
+	if first := s.of.firstRow(); first != s && (first.isHeader() || !numberCell.MatchString(first.In(s.of.Text))) {
+		return first
 	}
 	return nil
 }

@@ -38,12 +38,30 @@ func (l *Library) SaveTrunk(id, key string, save func(path string) error) error 
 	if err != nil {
 		return err
 	}
-	path, err := trunkPath(n, key)
-	if err != nil {
+	if err := l.dropTrunks(n); err != nil {
 		return err
 	}
+	if err := l.keep(n, key, save); err != nil || l.holds(n) {
+		return err
+	}
+	return l.dropTrunks(n) // deleted meanwhile
+}
+
+// spines stands in for a brief's id. No id is so short.
+const spines name = "spine"
+
+// SaveSpine keeps a spine among the trunks, for every brief and project that starts with the same.
+func (l *Library) SaveSpine(key string, save func(path string) error) error {
+	return l.keep(spines, key, save)
+}
+
+// Spine returns the path of the spine that was saved under key, if it is still there.
+func (l *Library) Spine(key string) (path string, ok bool) { return l.kept(spines, key) }
+
+func (l *Library) keep(id name, key string, save func(path string) error) error {
+	path, err := trunkPath(id, key)
 	limit := l.trunkLimit()
-	if err := l.dropTrunks(n); err != nil || limit == 0 {
+	if err != nil || limit == 0 {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -57,18 +75,20 @@ func (l *Library) SaveTrunk(id, key string, save func(path string) error) error 
 	if err := os.Rename(partial, path); err != nil {
 		return err
 	}
-	if !l.holds(n) { // deleted meanwhile
-		return l.dropTrunks(n)
-	}
 	return evict(filepath.Dir(path), limit)
 }
 
 // Trunk returns the path of the trunk that was saved under key, if it is still there.
 func (l *Library) Trunk(id, key string) (path string, ok bool) {
 	n, err := parseID(id)
-	if err == nil {
-		path, err = trunkPath(n, key)
+	if err != nil {
+		return "", false
 	}
+	return l.kept(n, key)
+}
+
+func (l *Library) kept(id name, key string) (path string, ok bool) {
+	path, err := trunkPath(id, key)
 	return path, err == nil && l.trunkLimit() > 0 && os.Chtimes(path, time.Time{}, time.Now()) == nil
 }
 

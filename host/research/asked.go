@@ -19,7 +19,9 @@ var (
 	// A list of aspects follows its subject or comes before it: "A and B on cost and speed", "the causes and effects of A".
 	aspectsAfter  = regexp.MustCompile(`(?i)^(?:compare (.+?)(?: on| by| for)|(?:compare )?(.+?)(?::| in terms of| regarding| with respect to|,? covering)) (.+?)[.?]?$`)
 	aspectsBefore = regexp.MustCompile(`(?i)^(?:what (?:are|were) )?the (.+?) of (.+?)[.?]?$`)
-	listBreak     = regexp.MustCompile(`,? (?:and|&) |, `)
+	// nextPart starts the second of two questions in one.
+	nextPart  = regexp.MustCompile(`(?i)(?:, and|\?) (?:(how|what|why|when|where|who|which) )`)
+	listBreak = regexp.MustCompile(`,? (?:and|&) |, `)
 )
 
 // aspectsOf splits a topic that lists what it wants to know of its subject.
@@ -35,14 +37,28 @@ func aspectsOf(topic string) (subject string, aspects []string) {
 	if len(aspects) < 2 || slices.ContainsFunc(aspects, func(a string) bool { return len(text.Terms(a)) == 0 || len(strings.Fields(a)) > longest }) {
 		return topic, nil
 	}
+	for i, aspect := range aspects {
+		aspects[i] = capitalised(aspect)
+	}
 	return subject, aspects
 }
 
-// askedLines is the outline that the question spells out itself, if it does: its aspects, or a line for each document.
+// partsOf splits several questions that were asked as one.
+func partsOf(question string) (parts []string) {
+	if !openQuestion.MatchString(strings.SplitN(question, " ", 2)[0]) || !nextPart.MatchString(question) {
+		return nil
+	}
+	for part := range strings.SplitSeq(nextPart.ReplaceAllString(question, "\n$1 "), "\n") {
+		parts = append(parts, capitalised(strings.TrimRight(part, ".? "))+"?")
+	}
+	return parts
+}
+
+// askedLines is the outline that the question spells out itself, if it does: its aspects, its parts, or a line for each document.
 func (r *Run) askedLines() (lines []protocol.Line) {
 	_, names := aspectsOf(r.topic())
-	for i, name := range names {
-		names[i] = capitalised(name)
+	if len(names) == 0 {
+		names = partsOf(r.topic())
 	}
 	if len(names) == 0 {
 		names = r.documents()

@@ -93,11 +93,7 @@ func (c *cohort) publicPart(query, line string) string {
 	if len(kept) == len(words) {
 		return query
 	}
-	parts := make([]string, len(kept))
-	for i, w := range kept {
-		parts[i] = w.In(query)
-	}
-	return strings.Join(parts, " ")
+	return text.Join(query, kept)
 }
 
 func (c *cohort) note(trouble string) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/fieldnote-go/fieldnote/host/agent"
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
@@ -72,13 +71,7 @@ func (q *inquiry) followLeads() []model.Call {
 
 // keywords is a query's content words, for an engine that wants every word to match.
 func keywords(query string) string {
-	var kept []string
-	for _, w := range text.Words(query) {
-		if !w.Function {
-			kept = append(kept, w.In(query))
-		}
-	}
-	return strings.Join(kept, " ")
+	return text.Join(query, slices.DeleteFunc(text.Words(query), func(w text.Word) bool { return w.Function }))
 }
 
 // readSnippets reads the best hits of each search whose passages carry no digest, which means that it did not read them itself.

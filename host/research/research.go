@@ -60,6 +60,7 @@ type Run struct {
 	Notes   []string
 	Recipe  Recipe
 	Prompts Prompts
+	Spines  Spines // may be nil
 
 	Settings func() Settings
 	// Image reads a picture from the media store, upright and bounded.

@@ -126,7 +126,7 @@ func headings(hits []evidence.Hit) []*topic {
 var numbering = regexp.MustCompile(`^\d{1,2}(\.\d+)*\.? `)
 
 var backMatter = text.Set{"references ": true, "see also ": true, "external links ": true, "notes ": true, "contents ": true,
-	"bibliography ": true, "further reading ": true, "acknowledgements ": true, "acknowledgments ": true, "index ": true}
+	"bibliography ": true, "further reading ": true, "acknowledgements ": true, "acknowledgments ": true, "index ": true, "sources ": true}
 
 // A phrase is a candidate for a topic.
 type phrase struct {

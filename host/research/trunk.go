@@ -68,7 +68,7 @@ func (r *Run) growTrunk(ctx context.Context, recall func(spine string) *Trunk) e
 		unread = nil
 	} else {
 		recall("") // frees a trunk that is too long to continue
-		branch, err = r.Model.Root(ctx, system, tools)
+		branch, err = r.readSpine(ctx, spine, system, tools)
 	}
 	if err != nil {
 		return err

@@ -127,9 +127,7 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 		if text.Key(written) == "nothing " && !r.Model.Info().Small {
 			return evidence.Text{}, true, nil
 		}
-		if m := inQuotes.FindStringSubmatch(written); m != nil {
-			written = m[1]
-		}
+		written = bare(written)
 		if r.restates(written, d) || d.retelling != nil && !d.retelling.Stands(written) {
 			continue
 		}
@@ -148,7 +146,10 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	return t, false, nil
 }
 
-var inQuotes = regexp.MustCompile(`^["“]([^"“”]+)["”]$`)
+var wrapping = regexp.MustCompile(`^(?:Answer: ?)?(?:["“]([^"“”]+)["”]$)?`)
+
+// bare takes off the label or the quotation marks that a model may put around its whole answer.
+func bare(written string) string { return wrapping.ReplaceAllString(written, "$1") }
 
 // openQuestion asks for something that it does not name itself, unlike "Is it…?" or "A or B?".
 var openQuestion = regexp.MustCompile(`(?i)\b(what|which|who|whom|whose|when|where|why|how)\b`)
@@ -175,15 +176,16 @@ func (r *Run) attempt(ctx context.Context, branch model.Branch, d drafting, atte
 	if attempt > 0 {
 		req.Temperature = 0.7
 	}
-	req.Until = func(written string) bool { return finished(written, oneSentence) || d.strays(written) }
+	req.Until = func(written string) bool { return finished(written, oneSentence) || d.spent(written) }
 	r.Emit(protocol.Wrote{Line: d.line, Restart: true})
 	reply, err := fork.Generate(ctx, req)
 	return wholeSentences(reply, oneSentence), err
 }
 
-func (d drafting) strays(written string) bool {
-	// Its last word may not be whole yet.
-	return d.retelling != nil && d.retelling.Strays(written[:max(0, strings.LastIndex(written, " "))])
+// spent reports that a retelling is not worth finishing.
+func (d drafting) spent(written string) bool {
+	written = bare(written[:max(0, strings.LastIndex(written, " "))]) // its last word may not be whole yet
+	return d.retelling != nil && (d.retelling.Strays(written) || d.retelling.Copies(written))
 }
 
 // finished ends a draft after its one sentence, or as soon as it goes round in a circle.

@@ -43,7 +43,7 @@ func Names(sentence string) []string {
 		}
 		first, last := i, i
 		for j := i + 1; j < len(words) && continuesName(sentence, words[j-1], words[j]); j++ {
-			if words[j].Capital {
+			if words[j].Capital || words[j-1].End == words[j].Start {
 				last = j
 			} else if !joiners[words[j].Form] {
 				break
@@ -59,7 +59,7 @@ func Names(sentence string) []string {
 
 func continuesName(sentence string, before, w Word) bool {
 	switch sentence[before.End:w.Start] {
-	case " ", "\n", "-", "'", "’", " & ", "'s ", "’s ":
+	case "", " ", "\n", "-", "'", "’", " & ", "'s ", "’s ":
 		return true
 	case ".", ". ":
 		return before.End-before.Start <= 2

@@ -140,3 +140,10 @@ func TestStemsUndoIrregularFormsAndShortRanges(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestANameWithDigitsStaysWhole(t *testing.T) {
+	const question = "How was the S2ORC corpus built?"
+	if names, joined := Names(question), Join(question, Words(question)[3:]); len(names) != 1 || names[0] != "S2ORC" || joined != "S2ORC corpus built" {
+		t.Errorf("%q and %q", names, joined)
+	}
+}

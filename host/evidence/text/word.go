@@ -59,6 +59,18 @@ func Terms(text string) []string {
 	return terms
 }
 
+// Join spells some of a text's words, in order. Those that touch in the text, as in "CO2", stay together.
+func Join(text string, words []Word) string {
+	var b strings.Builder
+	for i, w := range words {
+		if i > 0 && words[i-1].End != w.Start {
+			b.WriteByte(' ')
+		}
+		b.WriteString(w.In(text))
+	}
+	return b.String()
+}
+
 // A Set holds stems.
 type Set map[string]bool
 
