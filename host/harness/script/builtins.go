@@ -87,6 +87,8 @@ func builtins() starlark.StringDict {
 func declare(names starlark.StringDict, name string, fn builtin) {
 	value := starlark.NewBuiltin(name, func(t *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 		c, serve := &call{t.Local("run").(*run), name, args, kwargs}, fn
+		c.collecting.Lock()
+		c.collecting.Unlock() //nolint:staticcheck // it only waits
 		if c.parent != nil && isHosted(name) {
 			serve = c.parent.ask
 		}

@@ -71,6 +71,11 @@ func instrument(node syntax.Node) bool {
 			wrap("$loop", &call.Fn)
 		}
 	}
+	addend := func(operand *syntax.Expr) {
+		if _, literal := (*operand).(*syntax.Literal); !literal {
+			wrap("$addend", operand)
+		}
+	}
 	switch n := node.(type) {
 	case *syntax.BinaryExpr:
 		switch n.Op {
@@ -78,6 +83,8 @@ func instrument(node syntax.Node) bool {
 			wrap("$in", &n.Y)
 		case syntax.STAR:
 			wrap("$times", &n.Y)
+		case syntax.PLUS:
+			addend(&n.Y)
 		case syntax.PERCENT:
 			wrap("$text", &n.X)
 		}
@@ -89,8 +96,14 @@ func instrument(node syntax.Node) bool {
 		switch n.Op {
 		case syntax.STAR_EQ:
 			wrap("$times", &n.RHS)
+		case syntax.PLUS_EQ:
+			addend(&n.RHS)
 		case syntax.PERCENT_EQ:
 			wrap("$printed", &n.RHS)
+		}
+	case *syntax.CallExpr:
+		if method, ok := n.Fn.(*syntax.DotExpr); ok && method.Name.Name == "extend" && len(n.Args) == 1 && isPositional(n.Args[0]) {
+			addend(&n.Args[0])
 		}
 	case *syntax.ForStmt:
 		loop(n.X)
@@ -100,6 +113,12 @@ func instrument(node syntax.Node) bool {
 	return true
 }
 
+func isPositional(arg syntax.Expr) bool {
+	_, starred := arg.(*syntax.UnaryExpr)
+	pair, ok := arg.(*syntax.BinaryExpr)
+	return !starred && (!ok || pair.Op != syntax.EQ)
+}
+
 var instruments = map[string]builtin{
 	"$in": func(c *call) (any, error) {
 		if dict, ok := c.args[0].(*starlark.Dict); ok && slices.Contains(c.searchable, dict) {
@@ -107,14 +126,11 @@ var instruments = map[string]builtin{
 		}
 		return c.args[0], nil
 	},
-	"$times": func(c *call) (any, error) { return factor{c.args[0]}, nil },
-	"$text":  func(c *call) (any, error) { return measuring(c.args[0]), nil },
-	"$printed": func(c *call) (any, error) {
-		if printedBytes(c.args[0]) > maxResult {
-			return nil, errMemory
-		}
-		return c.args[0], nil
-	},
+	"$times":   func(c *call) (any, error) { return factor{c.args[0]}, nil },
+	"$text":    func(c *call) (any, error) { return measuring(c.args[0]), nil },
+	"$printed": unlessLarge(printedBytes),
+	// A value that is added to itself in a loop outgrows any computer within a few samples.
+	"$addend": unlessLarge(func(v starlark.Value) float64 { return productBytes(v, starlark.MakeInt(1)) }),
 	"getattr": func(c *call) (any, error) {
 		if len(c.args) > 0 {
 			c.args = slices.Concat(starlark.Tuple{measuring(c.args[0])}, c.args[1:])

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	runtimemetrics "runtime/metrics"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +30,8 @@ type run struct {
 	thread *starlark.Thread
 	// waiting is set inside a built-in that blocks, when the heap's growth is other goroutines' doing.
 	waiting atomic.Bool
+	// collecting is held while garbage is told from what the run holds. Built-ins wait for it, or the run would race ahead.
+	collecting sync.Mutex
 	// searchable are the dicts for which `in` also searches the JSON.
 	searchable []*starlark.Dict
 }
@@ -118,10 +121,13 @@ func (r *run) watchHeap(stop context.CancelCauseFunc) {
 			base = max(0, base+now-last)
 			tick.Reset(10 * heapPeriod)
 		} else if tick.Reset(heapPeriod); now-base > maxMemory {
+			r.collecting.Lock()
 			runtime.GC()
 			if now = heapSize(); now-base > maxMemory {
 				stop(errMemory)
+				r.thread.Cancel("")
 			}
+			r.collecting.Unlock()
 		}
 		last = now
 	}

@@ -283,6 +283,7 @@ func TestPromise14OneOperationCannotTakeAllTheMemory(t *testing.T) {
 		`"%s" % many`, `t = "%s"; t %= many`, `("%(s)s" * 1000000) % {"s": s}`, `"{}".format(many)`, `("{s}" * 1000000).format(s = s)`,
 		`zip(*([many] * 100000))`, `long.split("x")`, `list(long.codepoints())`, `log(many)`, `sleep(many)`, `string.join([many], "")`,
 		`re.replace("x", s, s)`, `re.replace(".+", "$0" * 1000000, s)`, `re.find_all("", long)`, `string.split(long, "")`, `json.decode(long)`,
+		`for _ in range(60): s += s`, `for _ in range(60): s = s + s`, `for _ in range(60): many.extend(many)`, `for _ in range(60): many += many`,
 		`set.new(many)`, `url.encode({s: many})`, `exec.run("go", [[s]] * 1000000)`, `fs.find("blank.txt", "")`,
 	} {
 		if _, err := runTool(t.Context(), e, files.Tool{}, setup+line); !strings.Contains(fmt.Sprint(err), " MiB") {
@@ -290,6 +291,7 @@ func TestPromise14OneOperationCannotTakeAllTheMemory(t *testing.T) {
 		}
 	}
 	expect(t, e, `x = 7; x %= 4; [x, 7 % 4, "%s-%d" % ("a", 1), "{a}".format(a = 2), "aaa".replace("a", "b", 2), str([1]), getattr("a b", "split")()] => [3,3,"a-1","2","bba","[1]",["a","b"]]`,
+		`a = [1]; b = a; a += [2]; a.extend(a); a.extend(*[[3]]); [b, "a" + "b" + str(1 + len(a))] => [[1,2,1,2,3],"ab6"]`,
 		`len(("x" * 16000000).split("y")[0].replace("x", "yy")) => 32000000`, `"a".join(1) !> join: for parameter 1`, `[].split() !> list has no .split`)
 }
 

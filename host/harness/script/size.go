@@ -81,6 +81,16 @@ func measured(fn *starlark.Builtin, receiver string, size measure) *starlark.Bui
 	})
 }
 
+// unlessLarge makes a built-in that gives back its argument.
+func unlessLarge(size func(starlark.Value) float64) builtin {
+	return func(c *call) (any, error) {
+		if size(c.args[0]) > maxResult {
+			return nil, errMemory
+		}
+		return c.args[0], nil
+	}
+}
+
 // printedBytes counts a value that is held twice as twice, as printing does. It stops soon after maxResult.
 func printedBytes(v starlark.Value) float64 {
 	var size float64
