@@ -76,7 +76,7 @@ func TestPromise13KilledHostLeavesNoOrphan(t *testing.T) {
 	}
 	// Frozen, it cannot leave by itself when its standard input closes.
 	child := must(os.FindProcess(pid))
-	defer child.Kill()
+	defer func() { _ = child.Kill() }()
 	must(0, child.Signal(unix.SIGSTOP))
 	_, _ = host.Process.Kill(), host.Wait()
 	eventually(t, "the child ends", func() bool { return !running() })
