@@ -51,9 +51,10 @@ func TestACompoundThatOccursOnceKeepsItsHyphen(t *testing.T) {
 	wantText(t, "a.pdf", pdfOf(t, says(
 		"At sea-level the snow was mapped automatically-", "detected cracks and all, as in the very first analy-",
 		"tical study of accumulation, and in the book Snow-", "level, which found that a coat of some copoly-",
-		"merised resin would not slow down its accu-", "mulation at all.",
+		"merised resin would not slow down its accu-", "mulation at all, by their newer and better GPS-", "based survey.",
 	)), "At sea-level the snow was mapped automatically-detected cracks and all, as in the very first analytical study of accumulation, "+
-		"and in the book Snow-level, which found that a coat of some copolymerised resin would not slow down its accumulation at all.")
+		"and in the book Snow-level, which found that a coat of some copolymerised resin would not slow down its accumulation at all, "+
+		"by their newer and better GPS-based survey.")
 }
 
 func TestASentenceAcrossAPageBreakIsWholeOnThePageWithMoreOfIt(t *testing.T) {

@@ -22,7 +22,9 @@ var (
 	// abbreviation ends in a full stop that Unicode's rules take for a sentence's end.
 	abbreviation = regexp.MustCompile(`(?:^|[\s(."“-])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Ste|Mt|Ft|Jr|Sr|Gen|Lt|Col|Sgt|Capt|Maj|Adm|Rev|Hon|Gov|Sen|Rep|` +
 		`No|Nos|Nr|Op|Vol|Fig|Figs|Eq|Sec|Ch|Bros|Co|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|cf|ca?|b|d|e\.g|i\.e|al|approx|lit|pp?|` +
-		`incl|excl|esp|resp|viz|[Dd]ept|[Rr]efs?|Eqs|Suppl|Tab|Def|Thm|bzw|z\.\s?B|[Vv]gl|inkl|ggf|evtl|bspw|sog|Abb|Kap|Bd|Bsp|Mio|Mrd)\.$`)
+		`incl|excl|esp|resp|viz|[Dd]ept|[Rr]efs?|Eqs|Suppl|Tab|Def|Thm|bzw|z\.B|[Vv]gl|inkl|ggf|evtl|bspw|sog|Abb|Kap|Bd|Bsp|Mio|Mrd)\.$`)
+	// spacedLetters is both halves of "z. B.".
+	spacedLetters = regexp.MustCompile(`(?:^|[\s(])\p{Ll}\. \pL\.$`)
 	// lateFootnotes belong to the sentence that they follow.
 	lateFootnotes = regexp.MustCompile(`[.!?"](?:\[[^\[\]]{1,16}\])+ `)
 	ordinal       = regexp.MustCompile(`(?:^|\s)\d{1,2}\.$`)
@@ -87,6 +89,8 @@ func endsSentence(before, after string) bool {
 	case strings.ContainsAny(tail, "。！？"):
 		return true
 	case trimmed == before, unicode.IsLower(next) && !strings.HasSuffix(tail, "."), next == '(':
+		return false
+	case spacedLetters.MatchString(tail), spacedLetters.MatchString(tail + " " + after[:min(len(after), 2)]):
 		return false
 	case ordinal.MatchString(tail):
 		return Language(trimmed) != "German"

@@ -30,6 +30,7 @@ func TestSentences(t *testing.T) {
 		"Oslo (Old: Áslo; Sami: Oslove) is a city. It is cold.": {"Oslo (Old: Áslo; Sami: Oslove) is a city.", "It is cold."},
 		"...": nil,
 
+		"Er ist offen, d. h. U ist z. B. leer. Gut.":            {"Er ist offen, d. h. U ist z. B. leer.", "Gut."},
 		"It cost £9 incl. VAT on it. B) So (see. Fig. 1). End.": {"It cost £9 incl. VAT on it.", "B) So (see. Fig. 1).", "End."},
 		"call the vet about the old dog on Monday or on Tuesday\r\nfridge broken, bin them\r\nkey is in the\r\nshed": {
 			"call the vet about the old dog on Monday or on Tuesday", "fridge broken, bin them", "key is in the\r\nshed"},

@@ -102,6 +102,8 @@ func (w *Words) keepsHyphen(line, next, head, tail string) bool {
 		return true
 	case unicode.IsUpper(firstRune(next)): // "Austria-Hungary", but not "UNES-CO"
 		return !unicode.IsUpper(lastRune(strings.TrimRightFunc(line, isHyphen)))
+	case acronym.MatchString(line): // "DNA-binding"
+		return true
 	case len(head) <= 3 || len(tail) <= 3:
 		return false
 	case adverb.MatchString(head):
@@ -110,6 +112,8 @@ func (w *Words) keepsHyphen(line, next, head, tail string) bool {
 	// Two whole words make a compound, which a German noun writes solid.
 	return w.known[head] && (w.compounding[tail] || w.known[tail] && !unicode.IsUpper(firstRune(line[len(before):])))
 }
+
+var acronym = regexp.MustCompile(`\p{Lu}{2}[-‐]$`)
 
 // adverb matches "highly" and "automatically", which no longer word begins with, but not "analy", "copoly" or "hypogly".
 var adverb = regexp.MustCompile(`^\pL{3,}(?:[^aog]|ng)ly$`)
