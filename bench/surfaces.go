@@ -15,6 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/fieldnote-go/fieldnote/host"
@@ -174,6 +178,12 @@ func writeLongBrief(hub *view.Hub) {
 
 // pageSlows asks the same survey in turns, with the page on it and with no page open.
 func pageSlows(tab context.Context, b *bench) error {
+	// These would copy each event and each change of the page to this process, which a reader's browser does not.
+	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{css.Disable, dom.Disable, network.Disable} {
+		if _, err := chromedp.Call(tab, disable, cdp.Empty{}); err != nil {
+			return err
+		}
+	}
 	return serving(tab, b, func(address *url.URL) error {
 		seconds := map[bool][]float64{}
 		for turn := range 1 + 2*b.size(1, 7) {
