@@ -42,6 +42,9 @@ func (h *Host) sources(corpus string) ([]protocol.Source, error) {
 			if !h.config.IsSet(corpusKey) {
 				sources[i].Needs = ""
 			}
+			if corpus == h.library.Dir() && h.library.Empty() {
+				sources[i].Needs = "the library has no briefs to remember yet"
+			}
 		}
 	}
 	return sources, err

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,6 +28,21 @@ func TestANewBriefCitesThroughAnOldOne(t *testing.T) {
 		t.Errorf("it cites %+v, want %+v through %s", got, want, old.ID)
 	}
 	w.with(host.Options{}, func(h *host.Host) { w.verify(h, recalled.ID, library.Unchanged) })
+}
+
+func TestAnEmptyLibraryIsNoFailedSource(t *testing.T) {
+	w := newWorld(t)
+	w.with(host.Options{Flags: map[string]string{"abilities.corpus.corpusPath": w.reports()}}, func(h *host.Host) {
+		attachment, err := h.Media().Add("lamp.md", strings.NewReader(lampNote))
+		must(t, err)
+		for _, want := range []string{"[documents]", "[corpus documents]"} {
+			r := w.ask(h, protocol.Ask{Question: lampQuestion, Attachments: []protocol.Attachment{attachment}})
+			failed := slices.ContainsFunc(r.Marks, func(m protocol.Mark) bool { return m.Kind == protocol.MarkFailedSource })
+			if got := fmt.Sprint(slices.Sorted(slices.Values(r.Sources))); failed || got != want {
+				t.Errorf("the sources are %s, want %s, with the marks %v", got, want, r.Marks)
+			}
+		}
+	})
 }
 
 func TestADeletedBriefIsForgottenAtOnce(t *testing.T) {
