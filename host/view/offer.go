@@ -40,5 +40,5 @@ type Download struct {
 // Downloads are the answers.
 var Downloads = []Download{
 	{true, "Fetch the standard models", "They plan, and write in their own words."},
-	{false, "Fetch the small ones", "Ready sooner, and fast on any machine. They write one sentence and quote the rest."},
+	{false, "Fetch the small ones", "Ready sooner, and faster. They mostly quote the sources."},
 }
