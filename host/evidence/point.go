@@ -31,7 +31,7 @@ var (
 		{regexp.MustCompile(`^when |\b(?:year|date|century|decade|month|day) |\b(?:wann|cuando|quand|quando) |когда |متى |何时|时候|哪年|一年`), isDate},
 		{regexp.MustCompile(`^how (?:many|much|long|old|far|tall|high|large|big) |\b(?:population|number|percent|percentage|age) |` +
 			`\b(?:wie (?:viel|gro|lang|hoch|alt)|cuant|combien|quant[ie] )|сколько |^كم |多[少大长高久]`), isAmount},
-		{regexp.MustCompile(`^who(?:m|se)? `), text.IsName},
+		{regexp.MustCompile(`^who(?:m|se)? `), isSomeone},
 		{regexp.MustCompile(`^where |\b(?:city|country|state|town|county) `), isPlace},
 	}
 	year = regexp.MustCompile(`^(?:1\d|20)\d\d$`)
@@ -44,6 +44,11 @@ func isDate(words []text.Word, i int) bool {
 
 func isAmount(words []text.Word, i int) bool {
 	return words[i].Number && !year.MatchString(words[i].Form)
+}
+
+// isSomeone does not go by a capital at the start alone.
+func isSomeone(words []text.Word, i int) bool {
+	return text.IsName(words, i) && (i > 0 || len(words) > 1 && words[1].Capital)
 }
 
 func isPlace(words []text.Word, i int) bool {

@@ -74,3 +74,25 @@ func TestLinesWithoutStopsDoNotRunOn(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// Pages and questions come from anywhere, so all that a pool does with them must hold for any text.
+func FuzzPool(f *testing.F) {
+	f.Add("Who built Elm Mill?", "Elm Mill is a mill of 2018–19. It was built by Jo Ash.", "| Mill | Year |\n|---|---|\n| Elm | 5th |")
+	f.Add("HIV病毒如何传播？", "它与DNA分子结合。二十个T细胞。", "متى بنيت NASA؟ Сколько 5 мостов.")
+	f.Fuzz(func(t *testing.T, query, first, second string) {
+		pool := admit(t, query, 100, "Elm Mill: "+first, query+": "+second)
+		pool.Leads(false)
+		if retelling := pool.RetellAnswer(); retelling != nil {
+			retelling.Stands(second)
+		}
+		answer := pool.Answer(Text{})
+		answer.Quote(pool.Admitted(), 100)
+		Cite(first, pool.Admitted(), "English")
+		Disagreements(answer.Evidence)
+		for _, e := range answer.Evidence {
+			if !strings.Contains(first, e.Quote) && !strings.Contains(query+": "+second, e.Quote) {
+				t.Fatalf("%q is in no passage", e.Quote)
+			}
+		}
+	})
+}

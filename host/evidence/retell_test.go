@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
@@ -20,6 +21,14 @@ func TestTheSentenceThatAnswersComesBeforeTheOneThatLeadsToIt(t *testing.T) {
 	} {
 		if got := quotes(t, question, 100, film, director); !strings.HasPrefix(got, first) {
 			t.Errorf("%s: %s", question, got)
+		}
+	}
+}
+
+func TestACapitalAtTheStartIsNobody(t *testing.T) {
+	for sentence, someone := range map[string]bool{"Millers built it.": false, "Jo Ash built it.": true, "It was built by Ash.": true} {
+		if pointOf("Who built it?").offers(text.Words(sentence)) != someone {
+			t.Errorf("%q names someone: %v", sentence, !someone)
 		}
 	}
 }

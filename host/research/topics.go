@@ -191,7 +191,7 @@ func longer(have, found string, first bool) string {
 }
 
 func joins(plain string, a, b text.Word) bool {
-	return a.End <= b.Start && slices.Contains([]string{" ", "-", "' ", "'s "}, plain[a.End:b.Start])
+	return slices.Contains([]string{" ", "-", "' ", "'s "}, text.Between(plain, a, b))
 }
 
 // isPhrase allows "of" inside a name, and no other function word.

@@ -58,8 +58,11 @@ func Names(sentence string) []string {
 }
 
 func continuesName(sentence string, before, w Word) bool {
-	switch sentence[before.End:w.Start] {
-	case "", " ", "\n", "-", "'", "’", " & ", "'s ", "’s ":
+	switch Between(sentence, before, w) {
+	case "":
+		first, _ := utf8.DecodeRuneInString(w.Form)
+		return !unspaced(first) // "S2ORC" is one name, and "DNA分子" is not
+	case " ", "\n", "-", "'", "’", " & ", "'s ", "’s ":
 		return true
 	case ".", ". ":
 		return before.End-before.Start <= 2

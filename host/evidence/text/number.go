@@ -85,7 +85,7 @@ func readNumbers(text string, words []Word, tongue *language) []Word {
 		}
 		for ; i+1 < len(words); i++ {
 			next := words[i+1]
-			if gap := text[w.End:next.Start]; len(gap) > 1 || strings.Trim(gap, " -\n") != "" {
+			if gap := Between(text, w, next); len(gap) > 1 || strings.Trim(gap, " -\n") != "" {
 				break
 			}
 			if scale, ok := scales[next.Form]; ok {

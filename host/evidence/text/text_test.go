@@ -106,7 +106,7 @@ func inOrderAndWhole(t interface{ Fatalf(string, ...any) }, text string) {
 }
 
 func TestSpansAreInOrderAndWhole(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"Dr.", " ", "\n", "\n\n", "- ", "| ", "word", "Name", "山", "。", ".", "1,5", "(", ")", "n't", strings.Repeat("é", 400)})
+	pieces := rapid.SampledFrom([]string{"Dr.", " ", "\n", "\n\n", "- ", "| ", "word", "Name", "山", "富士山", "。", ".", "1,5", "(", ")", "n't", strings.Repeat("é", 400)})
 	rapid.Check(t, func(t *rapid.T) { inOrderAndWhole(t, strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")) })
 }
 
@@ -146,5 +146,8 @@ func TestANameWithDigitsStaysWhole(t *testing.T) {
 	const question = "How was the S2ORC corpus built?"
 	if names, joined := Names(question), Join(question, Words(question)[3:]); len(names) != 1 || names[0] != "S2ORC" || joined != "S2ORC corpus built" {
 		t.Errorf("%q and %q", names, joined)
+	}
+	if names := Names("它与DNA分子结合。"); !slices.Equal(names, []string{"DNA"}) {
+		t.Errorf("%q", names)
 	}
 }

@@ -38,12 +38,17 @@ func Words(text string) []Word {
 	for i := range words {
 		w := &words[i]
 		w.Negation = tongue.negations[w.Form] || strings.ContainsAny(w.In(text), negatingCharacters) || japaneseNegations[w.Form]
-		w.Clause = i > 0 && strings.ContainsAny(text[min(words[i-1].End, w.Start):w.Start], ",;:()，；、—")
+		w.Clause = i > 0 && strings.ContainsAny(Between(text, words[i-1], *w), ",;:()，；、—")
 		// "US" and "IT" are not "us" and "it".
 		w.Function = !w.Number && tongue.function[w.Form] && !shouted(w.In(text))
 		w.Stem = stem(w.Form)
 	}
 	return readNumbers(text, words, tongue)
+}
+
+// Between is the text that separates two words. Pairs of characters overlap, and then there is none.
+func Between(text string, before, after Word) string {
+	return text[min(before.End, after.Start):after.Start]
 }
 
 // Terms gives the stems of text's content words, in order and without repeats.
@@ -133,7 +138,7 @@ func appendWord(words []Word, text string, w Word) []Word {
 		return append(words, w)
 	}
 	last := &words[len(words)-1]
-	gap := text[last.End:w.Start]
+	gap := Between(text, *last, w)
 	apostrophe := gap == "'" || gap == "’"
 	switch {
 	case apostrophe && w.Form == "t" && strings.HasSuffix(last.Form, "n"):
