@@ -161,8 +161,8 @@ func (q *inquiry) take(it evidence.Item) {
 }
 
 // attends reports whether an earlier answer on the trunk has all of an item's words.
-func (q *inquiry) attends(it evidence.Item) bool {
-	return slices.ContainsFunc(q.Earlier, func(e protocol.Record) bool { return strings.Contains(prose(e.Sentences), it.Plain()) })
+func (r *Run) attends(it evidence.Item) bool {
+	return slices.ContainsFunc(r.Earlier, func(e protocol.Record) bool { return strings.Contains(prose(e.Sentences), it.Plain()) })
 }
 
 // showUnread gives the evidence that the branch has yet to read, as a prompt.

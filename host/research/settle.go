@@ -169,12 +169,10 @@ func (r *Run) settler(ctx context.Context, d drafting) (evidence.Text, error) {
 		return evidence.Text{}, err
 	}
 	defer fork.Prune()
-	shown := d.items
-	if d.retelling != nil {
-		shown = d.retelling.Shown
-	}
-	if err := r.tell(ctx, d.line, fork, promptData{Evidence: shown}, "evidence"); err != nil {
-		return evidence.Text{}, err
+	if d.retelling == nil {
+		if err := r.tell(ctx, d.line, fork, promptData{Evidence: d.items}, "evidence"); err != nil {
+			return evidence.Text{}, err
+		}
 	}
 	t, _, err := r.draft(ctx, fork, d)
 	return t, err

@@ -40,11 +40,10 @@ func (q *inquiry) write(ctx context.Context) error {
 	} else {
 		q.holdTo(&d, q.pool.RetellAnswer())
 	}
-	if d.retelling != nil {
-		q.unread = d.retelling.Shown
-	}
-	if err := q.readEvidence(ctx, 0); err != nil {
-		return err
+	if d.retelling == nil {
+		if err := q.readEvidence(ctx, 0); err != nil {
+			return err
+		}
 	}
 	d.data = promptData{Line: q.heading(), Retell: d.retelling != nil && q.quotesAtLength(), Faults: slices.DeleteFunc(slices.Clone(q.refusals), func(r string) bool { return r == errTooSoon.Error() })}
 	section, declined, err := q.draft(ctx, q.branch, d)
@@ -116,7 +115,11 @@ func (r *Run) draft(ctx context.Context, branch model.Branch, d drafting) (t evi
 	d.data.Evidence = slices.DeleteFunc(slices.Clone(d.items), func(it evidence.Item) bool { return it.Media != "" })
 	d.data.Pictures = len(d.data.Evidence) < len(d.items)
 	d.whole = d.whole || d.data.Pictures
-	if err := r.tell(ctx, d.line, branch, d.data, d.stage+".system", d.stage+".user"); err != nil {
+	prompts := []string{d.stage + ".system", d.stage + ".user"}
+	if d.retelling != nil { // in one read: llama.cpp's attention is slower by half on under 64 tokens
+		d.data.Evidence, prompts = slices.DeleteFunc(slices.Clone(d.retelling.Shown), r.attends), slices.Insert(prompts, 0, "evidence")
+	}
+	if err := r.tell(ctx, d.line, branch, d.data, prompts...); err != nil {
 		return t, false, err
 	}
 	for attempt := 0; attempt == 0 || attempt == 1 && d.retelling == nil; attempt++ {
