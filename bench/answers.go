@@ -101,7 +101,7 @@ func (b *bench) soundness(records []protocol.Record) {
 		}
 	}
 	yes := func(ok bool) bool { return ok }
-	b.row("Answers that lead in the model's own words", "", "%.2f", share(own, yes))
+	b.row("Answers that open with a retelling; the rest open with a quotation", "", "%.2f", share(own, yes))
 	b.row("Quotes that are verbatim in the file that they name", "all", "%.3f of %d", share(verbatim, yes), len(verbatim))
 	b.row("Sentences that are cited", "0.95", "%.3f of %d", share(cited, yes), len(cited))
 	b.row("Unmarked sentences with a number that their evidence lacks", "none", "%d", invented)
@@ -222,8 +222,7 @@ func surveysSuite(ctx context.Context, b *bench) error {
 	}
 	var questions []question
 	for _, path := range articles[:b.size(2, len(articles))] {
-		title, _, _ := strings.Cut(sourceOf(protocol.Evidence{URI: path}), "\n")
-		questions = append(questions, question{Question: "Give me an overview of " + strings.TrimPrefix(title, "# ")})
+		questions = append(questions, question{Question: overviewOf(path)})
 	}
 	for _, shape := range []string{"survey", "investigate"} {
 		records, err := b.batch(ctx, corpus, questions, "ask", "--shape", shape)
@@ -242,6 +241,11 @@ func surveysSuite(ctx context.Context, b *bench) error {
 			total/float64(len(records)), 100*stages["frame"]/total, 100*stages["write"]/total, 100*stages["settle"]/total)
 	}
 	return nil
+}
+
+func overviewOf(article string) string {
+	title, _, _ := strings.Cut(sourceOf(protocol.Evidence{URI: article}), "\n")
+	return "Give me an overview of " + strings.TrimPrefix(title, "# ")
 }
 
 func isWhole(r protocol.Record) bool {

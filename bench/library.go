@@ -1,15 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/config"
@@ -156,48 +152,5 @@ func settlingCost(b *bench, small, large *shelf) error {
 	}
 	few, many := median(took[small]).Seconds(), median(took[large]).Seconds()
 	b.row(measure, "1x", "%.2fx (%.1f and %.1f ms)", many/few, many*1000, few*1000)
-	return nil
-}
-
-func followUpSuite(ctx context.Context, b *bench) error {
-	timer := filepath.Join(b.scratch, "followup")
-	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", timer, "./bench/followup")); err != nil {
-		return err
-	}
-	questions, err := b.questions(hotpot)
-	if err != nil {
-		return err
-	}
-	type timing struct{ Trunk, Token time.Duration }
-	var saved, reread timing
-	questions = questions[:b.size(1, 5)]
-	for _, q := range questions {
-		surveys, err := runLines[protocol.Record](b.fieldnote(ctx, "surveys", "ask", "--json", "--shape", "survey", "--corpus", b.data(hotpot, "corpus"), q.Question))
-		if err != nil {
-			return err
-		}
-		if len(surveys) == 0 || len(surveys[0].Evidence) == 0 {
-			return fmt.Errorf("the Survey of %q found nothing", q.Question)
-		}
-		for megabytes, total := range map[string]*timing{"2048": &saved, "0": &reread} {
-			cmd := exec.CommandContext(ctx, timer, filepath.Join(b.scratch, "surveys"), surveys[0].ID, "What else is known of "+strings.TrimSpace(surveys[0].Evidence[0].Title)+"?")
-			cmd.Env = append(os.Environ(), config.EnvName("library.trunkCacheMB")+"="+megabytes)
-			out, err := output(cmd)
-			var took timing
-			if err := cmp.Or(err, json.Unmarshal(out, &took)); err != nil {
-				return err
-			}
-			total.Trunk, total.Token = total.Trunk+took.Trunk, total.Token+took.Token
-		}
-		if _, err := output(b.fieldnote(ctx, "surveys", "library", "delete", surveys[0].ID)); err != nil { // its trunk is in the user's cache
-			return err
-		}
-	}
-	row := func(measure, target string, fast, slow time.Duration) {
-		n := float64(len(questions))
-		b.row(measure, target, "%.1fx (%.2f s against %.2f s)", slow.Seconds()/fast.Seconds(), fast.Seconds()/n, slow.Seconds()/n)
-	}
-	row("A reopened Survey's follow-up has read its question: saved trunk against reading again", "", saved.Trunk, reread.Trunk)
-	row("Its first token, after its search and its new evidence", "5x", saved.Token, reread.Token)
 	return nil
 }

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,27 +44,11 @@ func inPage[T any](tab context.Context, script string) (T, error) {
 	return chromedp.Run(tab, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
 }
 
-// serving runs use against the real command, from the moment that it prints its address.
+// serving leaves the page before its server stops.
 func serving(tab context.Context, b *bench, use func(address *url.URL) error) error {
-	serve := b.fieldnote(tab, "surfaces", "serve", "--no-open")
-	out, err := serve.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := serve.Start(); err != nil {
-		return err
-	}
-	defer serve.Wait()                       //nolint:errcheck // it is interrupted
-	defer serve.Process.Signal(os.Interrupt) //nolint:errcheck // it may have ended
-	line, err := bufio.NewReader(out).ReadString('\n')
-	if err != nil {
-		return fmt.Errorf("serve printed no address: %w", err)
-	}
-	address, err := url.Parse(strings.TrimSpace(line))
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(address), chromedp.Do(tab, chromedp.Navigate("about:blank")))
+	return whileServing(b.fieldnote(tab, "surfaces", "serve", "--no-open"), func(address *url.URL) error {
+		return errors.Join(use(address), chromedp.Do(tab, chromedp.Navigate("about:blank")))
+	})
 }
 
 func pageOpens(tab context.Context, b *bench) error {
@@ -206,38 +185,23 @@ func pageSlows(tab context.Context, b *bench) error {
 }
 
 func askOverHTTP(tab context.Context, address *url.URL, watched bool) (record protocol.Record, err error) {
-	at := func(path string) string { return "http://" + address.Host + path + "?" + address.RawQuery }
-	call := func(method, path string, body, reply any) error {
-		data, _ := json.Marshal(body)
-		request, _ := http.NewRequestWithContext(tab, method, at(path), bytes.NewReader(data))
-		request.Header.Set("Origin", "http://"+address.Host)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s: %s", path, response.Status)
-		}
-		return json.NewDecoder(response.Body).Decode(reply)
-	}
 	// The outline waits for review, so that opening the page is no part of what is timed.
 	var started struct{ Brief string }
 	ask := protocol.Ask{Question: viewtest.Question, Shape: protocol.ShapeSurvey, Depth: protocol.Quick, Sources: []string{"corpus"}, Review: true, Seed: 1}
-	if err = call("POST", "/api/commands/ask", ask, &started); err == nil && watched {
-		err = chromedp.Do(tab, chromedp.Navigate(at("/brief/"+started.Brief)))
+	if err = callAPI(tab, address, "POST", "/api/commands/ask", ask, &started); err == nil && watched {
+		err = chromedp.Do(tab, chromedp.Navigate(address.JoinPath("brief", started.Brief).String()))
 	}
 	for err == nil {
 		time.Sleep(2 * time.Second)
 		var state view.State
-		switch err = call("GET", "/api/state", nil, &state); {
+		switch err = callAPI(tab, address, "GET", "/api/state", nil, &state); {
 		case err != nil:
 		case state.Live() == nil && state.Run.Record.Status != protocol.Settled:
 			err = fmt.Errorf("the survey ended as %s %s", state.Run.Record.Status, state.Run.Record.Error)
 		case state.Live() == nil:
 			return *state.Run.Record, nil
 		case state.Run.Reviewing():
-			err = call("POST", "/api/commands/accept", protocol.Accept{Brief: started.Brief, Revision: state.Run.Outline.Revision}, new(any))
+			err = callAPI(tab, address, "POST", "/api/commands/accept", protocol.Accept{Brief: started.Brief, Revision: state.Run.Outline.Revision}, new(any))
 		}
 	}
 	return record, err
