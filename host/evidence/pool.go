@@ -106,9 +106,24 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 			c.score += scores[i] / float64(len(queries))
 		}
 	}
+	for _, c := range fresh {
+		c.score = p.byHeading(c)
+	}
 	p.found = append(p.found, fresh...)
 	p.rank()
 	return scored, nil
+}
+
+// byHeading corrects a score by what the author called the passage. Under a heading with every word of the query it is on
+// topic, however terse. Where a whole document is asked about, a passage without a word of its title is a notice or a licence.
+func (p *Pool) byHeading(c *passage) float64 {
+	switch {
+	case p.Query == "" && text.Stems(c.Text).Share(c.title) == 0:
+		return c.score - noticeMalus
+	case text.Stems(c.heading()).Share(text.Terms(p.Query)) == 1:
+		return max(c.score, p.Reranker.Floor())
+	}
+	return c.score
 }
 
 // narrow picks the passages worth the reranker's time: by their source's order, and by what they would add.

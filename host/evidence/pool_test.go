@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"context"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,6 +74,35 @@ func TestATablesHeaderIsNeverQuotedWithoutARow(t *testing.T) {
 func TestLinesWithoutStopsDoNotRunOn(t *testing.T) {
 	if got := quotes(t, "thawed samples", 100, "Jobs: - samples thawed in May\n- door code 4417"); got != "- samples thawed in May [1]" {
 		t.Error(got)
+	}
+}
+
+// deaf finds nothing on topic, as a real reranker does with a bare list of names.
+type deaf struct{ scripted.Reranker }
+
+func (d deaf) Score(_ context.Context, _ string, passages []string) ([]float64, error) {
+	return slices.Repeat([]float64{d.Floor() - 5}, len(passages)), nil
+}
+
+func TestANoteIsOnTopicUnderAHeadingWithTheWholeQuestion(t *testing.T) {
+	for question, on := range map[string]bool{"Who was at the kickoff?": true, "Who paid for the kickoff?": false} {
+		pool := &Pool{Reranker: deaf{}, Query: question}
+		_, err := pool.Add(t.Context(), []Batch{{Passages: []sdk.Passage{{Title: "Garden kickoff", Text: "Present: Ana, Jo"}}}}, 1, question)
+		if err != nil || pool.OnTopic() != on {
+			t.Errorf("%s: on topic %v, %v", question, !on, err)
+		}
+	}
+}
+
+func TestADocumentOpensWithItsSubjectAndNoNoticeOrCaption(t *testing.T) {
+	pool := &Pool{Reranker: scripted.Reranker{}}
+	_, err := pool.Add(t.Context(), []Batch{{Asked: true, Passages: []sdk.Passage{
+		{Title: "Elm Mill", Text: "This is a copy of a page that may have changed."},
+		{Title: "Elm Mill", Text: "The mill is on the river.\n\nThe wheel in winter\n\nIt is old."},
+	}}}, 2, "")
+	got := pool.Stretches(Budget{Tokens: 100, Passages: 1, Count: func(s string) int { return len(s) }})
+	if err != nil || len(got) != 1 || got[0].Quote != "The mill is on the river." {
+		t.Errorf("%+v, %v", got, err)
 	}
 }
 

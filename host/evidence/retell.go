@@ -75,20 +75,11 @@ func (p *Pool) leadsTo(s *sentence) []*sentence {
 }
 
 // Strays reports that a draft, or the start of one, says what the sentence does not. Besides the sentence's words it may use
-// the names that it was shown and the question's words, but of those only a few common ones that it was not shown.
+// the names that it was shown, and those of the question's words that it was shown too: the others may be a false premise.
 func (r *Retelling) Strays(draft string) bool {
-	const mostBorrowed = 2
-	borrowed := text.Set{}
-	for i, w := range text.Words(draft) {
-		switch {
-		case w.Function || r.own[w.Stem] || r.point.asked[w.Stem] && r.shown[w.Stem]:
-		case !r.point.asked[w.Stem] || w.Number || w.Capital && i > 0:
-			return true
-		default:
-			borrowed[w.Stem] = true
-		}
-	}
-	return len(borrowed) > mostBorrowed
+	return slices.ContainsFunc(text.Words(draft), func(w text.Word) bool {
+		return !w.Function && !r.own[w.Stem] && (!r.point.asked[w.Stem] || !r.shown[w.Stem])
+	})
 }
 
 // Copies reports that a draft has set out to copy the sentence. Quoting it costs no tokens.
@@ -100,14 +91,14 @@ func (r *Retelling) Copies(draft string) bool {
 
 // hedge is what a shorter sentence loses first, and must not.
 var hedge = regexp.MustCompile(`(?i)\b(?:may|might|could|probably|possibly|perhaps|allegedly|reportedly|if|unless)\b|` +
-	`\b(?:about|around|approximately|roughly|nearly|almost|over|under|up to|at least|at most|more than|less than|fewer than) \p{Sc}?\d[\d.,]*\d?`)
+	`\b(?:about|some|around|approximately|roughly|nearly|almost|over|under|up to|at least|at most|more than|less than|fewer than) \p{Sc}?\d[\d.,]*\d?`)
 
-// Stands reports whether a draft can take the sentence's place: it is a whole sentence that names its subject, keeps the
-// hedges, and gives the reader something of the sentence that the question lacks, of the kind that was asked for.
+// Stands reports whether a draft can take the sentence's place: it is a whole sentence that names its subject, keeps the roles
+// and hedges, and gives the reader something of the sentence that the question lacks, of the kind that was asked for.
 func (r *Retelling) Stands(draft string) bool {
 	const fewest = 3 // words
 	words, source := text.Words(draft), text.Stems(r.source)
-	if len(words) < fewest || !whole(draft) || unnamed.MatchString(draft) || r.Strays(draft) {
+	if len(words) < fewest || !whole(draft) || unnamed.MatchString(draft) || r.Strays(draft) || r.garbles(words) {
 		return false
 	}
 	for _, h := range hedge.FindAllString(r.source, -1) {
@@ -118,6 +109,42 @@ func (r *Retelling) Stands(draft string) bool {
 	}
 	news := slices.ContainsFunc(words, func(w text.Word) bool { return !w.Function && !r.point.asked[w.Stem] && source[w.Stem] })
 	return news && (r.point.offers(words) || !r.point.offers(text.Words(r.source)))
+}
+
+var prepositions = strings.Fields("at by for from in of on to with")
+
+// garbles reports that a draft has the sentence's words in other roles: it moves more than one part of the sentence,
+// says one twice, makes a subject of what follows a preposition there, or has kept the word that asks.
+func (r *Retelling) garbles(draft []text.Word) bool {
+	source := text.Words(r.source)
+	next, moved := 0, 0
+	for i, w := range draft {
+		same := func(o text.Word) bool { return o.Stem == w.Stem }
+		first := slices.IndexFunc(source, same)
+		switch ahead := slices.IndexFunc(source[next:], same); {
+		case first < 0 && slices.Contains(questionWords, w.Form) && r.point.asked[w.Stem]:
+			return true
+		case first < 0 || w.Function:
+		case i == 0 && first > 0 && slices.Contains(prepositions, source[first-1].Form):
+			return true
+		case countFunc(draft, same) > countFunc(source, same):
+			return true
+		case ahead >= 0:
+			next += ahead + 1
+		default:
+			next, moved = first+1, moved+1
+		}
+	}
+	return moved > 1
+}
+
+func countFunc(words []text.Word, counts func(text.Word) bool) (n int) {
+	for _, w := range words {
+		if counts(w) {
+			n++
+		}
+	}
+	return n
 }
 
 // Answer puts before the quotations a sentence that answers: the writer's, if it has one, or else the likeliest of the

@@ -53,16 +53,33 @@ func TestAPronounIsNamedOnlyBeyondDoubt(t *testing.T) {
 func TestARetellingStandsOnlyOnItsOneSentence(t *testing.T) {
 	retelling := admit(t, "How many hens does the director of the comedy Wet Tuesday keep?", 100, film, director).RetellAnswer()
 	for draft, stands := range map[string]bool{
-		"Ana Rook keeps about 40 hens.":                       true,
-		"The director of Wet Tuesday keeps about 40 hens.":    true,
-		"Ana Rook keeps 40 hens.":                             false, // the hedge is lost
-		"Ana Rook keeps 1990 hens.":                           false, // the number is another sentence's
-		"Ana Rook keeps about 40 brown hens.":                 false,
-		"Ana Rook keeps hens in Elm.":                         false, // it gives no amount
-		"She keeps about 40 hens.":                            false,
-		"About 40 hens":                                       false,
-		"The director of the comedy Wet Tuesday keeps hens.":  false,
-		"Does the director Ana Rook keep about 40 hens here?": false,
+		"Ana Rook lives with about 40 hens.":                      true,
+		"Ana Rook of Wet Tuesday lives with about 40 hens.":       true,
+		"Ana Rook lives with 40 hens.":                            false, // the hedge is lost
+		"Ana Rook lives with 1990 hens.":                          false, // the number is another sentence's
+		"Ana Rook lives with about 40 brown hens.":                false,
+		"Ana Rook lives with hens in Elm.":                        false, // it gives no amount
+		"Ana Rook keeps about 40 hens.":                           false, // only the question says so
+		"She lives with about 40 hens.":                           false,
+		"About 40 hens":                                           false,
+		"The director of the comedy Wet Tuesday lives with hens.": false,
+		"Does the director Ana Rook keep about 40 hens here?":     false,
+	} {
+		if retelling.Stands(draft) != stands {
+			t.Errorf("%q stands: %v", draft, !stands)
+		}
+	}
+}
+
+func TestARetellingKeepsWhoDidWhat(t *testing.T) {
+	retelling := admit(t, "Who was the hostage?", 100, "Elm: At Elm Hall, Jo Ash gave his son Tom to the king as a hostage.").RetellAnswer()
+	for draft, stands := range map[string]bool{
+		"Jo Ash gave his son Tom as a hostage.":          true,
+		"The hostage was his son Tom.":                   true,
+		"The hostage was Tom, the son of the king's Jo.": false,
+		"Elm Hall gave his son Tom as a hostage.":        false,
+		"His son Tom gave his son Tom as a hostage.":     false,
+		"Jo Ash gave who as a hostage.":                  false,
 	} {
 		if retelling.Stands(draft) != stands {
 			t.Errorf("%q stands: %v", draft, !stands)

@@ -140,6 +140,11 @@ var fullStop = regexp.MustCompile(`[.!?:。！？؟।]["”'’)]*$`)
 // whole tells a sentence from a byline, a date or a label.
 func whole(sentence string) bool { return fullStop.MatchString(sentence) }
 
+// isLabel is true of a caption or a subheading: a line of its own that is no sentence, list item or row.
+func (s *sentence) isLabel() bool {
+	return !whole(s.plain) && strings.HasSuffix(s.of.Text[:s.Start], "\n\n") && !text.IsRow(s.In(s.of.Text))
+}
+
 func (s *sentence) withContext() []*sentence {
 	if before := s.context(); before != nil && !before.admitted {
 		return []*sentence{before, s}

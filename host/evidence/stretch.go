@@ -9,8 +9,12 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 )
 
-// stretches is how many passages a section of quotations is made from.
-const stretches = 2
+const (
+	// stretches is how many passages a section of quotations is made from.
+	stretches = 2
+	// bytesPerToken is English's. Counted by a model that knows little Chinese, a stretch of it would be a third as long.
+	bytesPerToken = 4
+)
 
 // Stretches admits unbroken stretches of the best passages, in reading order. Where evidence will be
 // quoted and not retold, sentences that follow from each other are worth more than the best ones from all over.
@@ -67,8 +71,8 @@ func (p *Pool) stretch(c *passage, count func(string) int, tokens int) (run []*s
 		start--
 	}
 	for _, s := range c.sentences[start:] {
-		size := count(s.plain)
-		if s.index > point && cost+size > tokens || s.admitted || !p.Claims.take(s) {
+		size := min(count(s.plain), len(s.plain)/bytesPerToken)
+		if s.index > point && (cost+size > tokens || s.isLabel()) || s.admitted || !p.Claims.take(s) {
 			break
 		}
 		s.admitted, run, cost = true, append(run, s), cost+size

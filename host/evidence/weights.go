@@ -21,6 +21,8 @@ const (
 	addsBonus   = 10  // it holds every word of the question, and the anchors none
 	// summaryBonus outweighs any score: asked about a whole document, the reranker likes its title page best.
 	summaryBonus = 12
+	// noticeMalus outweighs a start of several places.
+	noticeMalus = 4
 
 	// A passage's place in its source's own order counts by its logarithm: more before it has a score than after.
 	placeUnscored, placeScored = 2, 1

@@ -150,4 +150,7 @@ func TestANameWithDigitsStaysWhole(t *testing.T) {
 	if names := Names("它与DNA分子结合。"); !slices.Equal(names, []string{"DNA"}) {
 		t.Errorf("%q", names)
 	}
+	if joined := Join("DNA复制需要", Words("DNA复制需要")); joined != "DNA复制需要" {
+		t.Error(joined)
+	}
 }

@@ -64,12 +64,14 @@ func Terms(text string) []string {
 	return terms
 }
 
-// Join spells some of a text's words, in order. Those that touch in the text, as in "CO2", stay together.
+// Join spells some of a text's words, in order. Those that touch or overlap in the text, as in "CO2", stay together.
 func Join(text string, words []Word) string {
 	var b strings.Builder
 	for i, w := range words {
-		if i > 0 && words[i-1].End != w.Start {
+		if i > 0 && Between(text, words[i-1], w) != "" {
 			b.WriteByte(' ')
+		} else if i > 0 {
+			w.Start = min(words[i-1].End, w.End)
 		}
 		b.WriteString(w.In(text))
 	}
