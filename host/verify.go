@@ -93,7 +93,7 @@ func (h *Host) rereadFile(ctx context.Context, u *url.URL) (library.Reading, err
 	}
 	// The corpus quotes these as they are written, and has the documents ability read the rest.
 	if kind := filetype.ByName(path); kind == "" || kind == filetype.Text || kind == filetype.Markdown {
-		return library.Reading{Text: decode.Text(data, ""), Digest: approval.Digest(data)}, nil
+		return library.Reading{Text: decode.WithoutNUL(decode.Text(data, "")), Digest: approval.Digest(data)}, nil
 	}
 	return h.extract(ctx, sdk.File{Name: filepath.Base(path), Data: data})
 }

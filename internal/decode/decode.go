@@ -27,6 +27,9 @@ func Text(data []byte, contentType string) string {
 	return lineEnds.Replace(strings.TrimPrefix(string(text), "\ufeff"))
 }
 
+// WithoutNUL drops the NULs that a crash or an export leaves in a text file, so that it reads like a clean one.
+func WithoutNUL(text string) string { return strings.ReplaceAll(text, "\x00", "") }
+
 // labels respells the detector's answers. The web has other names for two, and the third is what it calls
 // some Windows-1251 texts, as the two share their small letters.
 var labels = strings.NewReplacer("CP932", "shift_jis", "CP949", "euc-kr", "x-mac-cyrillic", "windows-1251")

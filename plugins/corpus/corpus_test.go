@@ -258,3 +258,14 @@ func TestStoppedIndexingLosesNothing(t *testing.T) {
 	p.Services.Extract = extract
 	p.finds("otter", "a", "b", "c", "d")
 }
+
+func TestAStrayNULIsReadPast(t *testing.T) {
+	p := open(t, files{
+		"short.txt": "ot\x00ter", "title.md": "# Herons\x00\n\nThey wade.\n", "western.txt": "The caf\xe9 by the weir has a vole.\x00",
+		"wide.txt": "s\x00t\x00o\x00a\x00t\x00",
+	})
+	if notes := p.status().Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], "skipped wide.txt: it is not text") {
+		t.Errorf("notes = %q", notes)
+	}
+	p.finds("otter wade café", "Herons", "short", "western")
+}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -86,12 +87,12 @@ func readItem(ctx context.Context, root *os.Root, it item) (contents, error) {
 func readText(_ context.Context, it item, data []byte) (title string, c contents, err error) {
 	text := decode.Text(data, "")
 	switch {
-	case strings.ContainsRune(text, 0):
+	case strings.ContainsRune(text, 0) && filetype.IsBinary([]byte(text)):
 		err = errors.New("it is not text; save it as UTF-8")
 	case it.kind == markdownKind:
-		title, c.passages = prose.Markdown(text)
+		title, c.passages = prose.Markdown(decode.WithoutNUL(text))
 	default:
-		c.passages = prose.Plain(text)
+		c.passages = prose.Plain(decode.WithoutNUL(text))
 	}
 	return title, c, err
 }

@@ -19,7 +19,7 @@ import (
 
 // indexFormat changes with anything that changes what is stored: the splitting, the terms or the entries.
 // An index of another format is built again.
-const indexFormat = 3
+const indexFormat = 4
 
 // The fields of a passage, and the keys of what is stored beside the passages, in the same transaction.
 const (

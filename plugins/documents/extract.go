@@ -74,7 +74,7 @@ func readWhole(ctx context.Context, file sdk.File, mediaType string) (doc sdk.Do
 	default:
 		text = decode.Text(file.Data, file.MediaType)
 	}
-	doc.Pages = []sdk.Page{{Text: strings.ReplaceAll(text, "\x00", "")}}
+	doc.Pages = []sdk.Page{{Text: decode.WithoutNUL(text)}}
 	return doc, err
 }
 

@@ -137,7 +137,7 @@ func sniff(data []byte, claimed string) (string, error) {
 		return "", unsupported("RTF")
 	}
 	found, _, _ := strings.Cut(http.DetectContentType(data), ";")
-	binary := isBinary(head)
+	binary := IsBinary(data)
 	switch {
 	case found == PNG, found == JPEG, found == GIF, found == WebP, found == HTML, found == BMP && binary:
 		return found, nil
@@ -154,15 +154,15 @@ func sniff(data []byte, claimed string) (string, error) {
 	return "", unsupported(found)
 }
 
-// isBinary allows text a stray control character.
-func isBinary(head []byte) bool {
-	controls := 0
+// IsBinary goes by the start of data, and allows text a stray control character.
+func IsBinary(data []byte) bool {
+	head, controls := data[:min(len(data), 1024)], 0
 	for _, b := range head {
 		if b < '\t' || b > '\r' && b < ' ' && b != 0x1b {
 			controls++
 		}
 	}
-	return controls*25 > len(head)
+	return controls > 1 && controls*25 > len(head)
 }
 
 func unsupported(what string) error {
