@@ -15,7 +15,7 @@ import (
 )
 
 // readerVersion changes with any change in how files are read, so that none is cited from an older reading.
-const readerVersion = 3
+const readerVersion = 4
 
 // cacheDir holds all that is kept about one attachment, within the state folder.
 func cacheDir(digest string) string { return "text-" + strings.TrimPrefix(digest, "sha256:") }

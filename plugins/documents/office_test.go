@@ -118,3 +118,15 @@ func FuzzWordMarkup(f *testing.F) {
 		}
 	})
 }
+
+func TestACellMergedDownTheLastColumnBelongsToEachRow(t *testing.T) {
+	book := excelize.NewFile()
+	var out bytes.Buffer
+	must(t, errors.Join(
+		book.SetSheetRow("Sheet1", "A1", &[]any{"Peak", "Height", "Canton"}),
+		book.SetSheetRow("Sheet1", "A2", &[]any{"Dom", 4545, "Valais"}),
+		book.SetSheetRow("Sheet1", "A3", &[]any{"Weisshorn", 4506}),
+		book.MergeCell("Sheet1", "C2", "C3"), book.Write(&out)))
+	wantText(t, "a.xlsx", out.Bytes(),
+		"## Sheet1\n\nPeak | Height | Canton\n\nPeak: Dom; Height: 4545; Canton: Valais\n\nPeak: Weisshorn; Height: 4506; Canton: Valais")
+}

@@ -63,6 +63,7 @@ func readRows(book *excelize.File, sheet string, all *records.Rows) (rows [][]st
 // fillMerged repeats a cell that is merged downwards in each of its rows, as it belongs to them all.
 func fillMerged(book *excelize.File, sheet string, rows [][]string) {
 	const mostRows = 20_000 // finding merges loads the whole sheet again; sheets this long are exports, which have none
+	const widest = 256      // columns that a row is padded to, which bounds the memory
 	if len(rows) == 0 || len(rows) > mostRows {
 		return
 	}
@@ -71,6 +72,10 @@ func fillMerged(book *excelize.File, sheet string, rows [][]string) {
 		column, top, _ := excelize.CellNameToCoordinates(m.GetStartAxis())
 		_, bottom, _ := excelize.CellNameToCoordinates(m.GetEndAxis())
 		for row := top; top > 0 && row < min(bottom, len(rows)); row++ {
+			// A row ends with its last value, which may be short of the merged column.
+			if n := len(rows[row]); n > 0 && n < column && column <= widest {
+				rows[row] = append(rows[row], make([]string, column-n)...)
+			}
 			if column <= min(len(rows[top-1]), len(rows[row])) {
 				rows[row][column-1] = rows[top-1][column-1]
 			}
