@@ -88,6 +88,9 @@ func splitLines(path, text string) ([]inputLine, error) {
 	var lines []inputLine
 	objects := 0
 	for i, row := range rows {
+		if isArray && strings.HasPrefix(row, `"`) {
+			_ = json.Unmarshal([]byte(row), &row) // jsonItems has parsed it
+		}
 		line := inputLine{text: strings.TrimSpace(row), where: fmt.Sprintf("%s, %s %d", path, unit, i+1)}
 		var own struct{ ID json.RawMessage }
 		line.id = json.RawMessage(strconv.Quote(strconv.Itoa(i + 1)))

@@ -8,7 +8,7 @@ import (
 func TestABatchKeepsOnlyItsQuestions(t *testing.T) {
 	for _, text := range []string{
 		"Why?\nHow?", `[{"question": "Why?"}, {"query": "How?"}]`, "{\n\"question\": \"Why?\"\n},\n{\"query\": \"How?\"}",
-		"Question\nWhy?\n\nHow?\n", "```text\nWhy?\nHow?\n```", "```json\n{\"question\": \"Why?\"}\n{\"query\": \"How?\"}\n```",
+		`["Why?", "H\u006fw?"]`, "Question\nWhy?\n\nHow?\n", "```text\nWhy?\nHow?\n```", "```json\n{\"question\": \"Why?\"}\n{\"query\": \"How?\"}\n```",
 	} {
 		lines, err := splitLines("batch", text)
 		got := ""
