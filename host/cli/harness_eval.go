@@ -23,7 +23,7 @@ func (g *agents) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval [DIR]",
 		Short: "Run the cases in DIR (default: evals/testdata) and grade them",
-		Long:  "Run the cases in DIR (default: evals/testdata) and grade them.\nThey run on --base-url, else on the model of the harness here, else on Copilot with the key in GH_TOKEN.",
+		Long:  "Run the cases in DIR (default: evals/testdata) and grade them.\nThey run on --base-url, else on the model of the harness here, else on the profile in --models,\nelse on Copilot with the key in GH_TOKEN.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cases, err := g.loadCases(append(args, filepath.Join("evals", "testdata"))[0], filter)
@@ -39,6 +39,8 @@ func (g *agents) evalCommand() *cobra.Command {
 					return err
 				}
 				config.Model = root.Model
+			} else if g.profile != "" {
+				config.Model = files.Model{Provider: "local"}
 			}
 			config.Model.APIKeyEnv = cmp.Or(server.APIKeyEnv, config.Model.APIKeyEnv)
 			return g.withHost(cmd.Context(), config, harness.Options{}, func(options harness.Options) error {

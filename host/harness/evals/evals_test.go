@@ -1,16 +1,21 @@
 package evals_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/harness/evals"
 	"github.com/fieldnote-go/fieldnote/host/harness/files"
+	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/openai/openaitest"
+	"github.com/fieldnote-go/fieldnote/host/model/scripted"
 )
 
 func run(t *testing.T, adjust func(*evals.Runner), texts ...string) ([]evals.Outcome, *openaitest.Server) {
@@ -102,4 +107,24 @@ func TestACaseThatNeverReachedAModelFails(t *testing.T) {
 	if outcomes, _ := run(t, func(r *evals.Runner) { r.Model.BaseURL += "/wrong" }, quiet); !strings.Contains(fmt.Sprint(outcomes[0].Failures), "404") {
 		t.Errorf("%+v", outcomes)
 	}
+}
+
+func TestLoadingTheResidentModelIsNotTheCasesTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		loaded := false
+		runner := evals.Runner{Model: files.Model{Provider: "local"}}
+		runner.Harness.Resident = func(ctx context.Context, _ string) (model.Model, error) {
+			if !loaded {
+				time.Sleep(time.Hour)
+			}
+			loaded = true
+			return scripted.New(model.Info{}, scripted.Say("hello")), ctx.Err()
+		}
+		outcomes, _ := runner.Run(t.Context(), []evals.Case{{
+			Turns: []evals.Turn{{Content: "hi"}}, Grades: []evals.Grade{{Type: "completed_within", Value: "1s"}},
+		}})
+		if failures := outcomes[0].Failures; len(failures) > 0 {
+			t.Error(failures)
+		}
+	})
 }

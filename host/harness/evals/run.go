@@ -102,6 +102,11 @@ func (r Runner) converse(ctx context.Context, c Case, t *Transcript) error {
 	if err != nil {
 		return err
 	}
+	if r.Model.Local() && r.Harness.Resident != nil { // a download must not count as the case's time
+		if _, err := r.Harness.Resident(ctx, r.Model.Name); err != nil {
+			return err
+		}
+	}
 	h, err := harness.New(ctx, c.config(r.Model), r.Harness)
 	if err != nil {
 		return err
