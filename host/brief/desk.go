@@ -82,23 +82,18 @@ func (d *Desk) earlier(ask *protocol.Ask) ([]protocol.Record, error) {
 	if ask.Follow == "" {
 		return nil, nil
 	}
-	id, err := d.Library.Resolve(ask.Follow)
+	stored, err := d.Library.Find(ask.Follow)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := d.Library.Load(id)
-	if err != nil {
-		return nil, err
-	}
-	records := stored.Records()
-	attachments := slices.Clone(records[len(records)-1].Attachments)
+	attachments := slices.Clone(stored.Latest().Attachments)
 	for _, a := range ask.Attachments {
 		if !slices.ContainsFunc(attachments, func(o protocol.Attachment) bool { return o.Digest == a.Digest }) {
 			attachments = append(attachments, a)
 		}
 	}
-	ask.Follow, ask.Attachments = id, attachments
-	return records, nil
+	ask.Follow, ask.Attachments = stored.ID, attachments
+	return stored.Records(), nil
 }
 
 func validate(ask protocol.Ask) error {

@@ -34,11 +34,7 @@ func (a *app) loadBrief(id string) (library.Brief, *config.Config, error) {
 	if err != nil {
 		return library.Brief{}, nil, err
 	}
-	briefs := library.Open(settings)
-	if id, err = briefs.Resolve(id); err != nil {
-		return library.Brief{}, nil, err
-	}
-	b, err := briefs.Load(id)
+	b, err := library.Open(settings).Find(id)
 	a.nameDamage(b.Damaged)
 	return b, settings, err
 }

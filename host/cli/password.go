@@ -34,9 +34,8 @@ func (a *app) withPassword(ctx context.Context, name, given string, open func(pa
 // unlock gets the passwords of a question's encrypted files, and of those in the brief that it follows.
 func (a *app) unlock(ctx context.Context, h *host.Host, ask protocol.Ask, given string) {
 	attachments := ask.Attachments
-	if followed, err := h.Library().Load(ask.Follow); ask.Follow != "" && err == nil {
-		records := followed.Records()
-		attachments = slices.Concat(attachments, records[len(records)-1].Attachments)
+	if followed, err := h.Library().Find(ask.Follow); err == nil {
+		attachments = slices.Concat(attachments, followed.Latest().Attachments)
 	}
 	for _, attachment := range attachments {
 		err := a.withPassword(ctx, attachment.Name, given, func(password string) error { return h.Unlock(ctx, attachment, password) })

@@ -13,6 +13,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/host/model/scripted"
+	"github.com/fieldnote-go/fieldnote/host/view/viewtest"
 )
 
 // In scripts, fieldnote is the real command over the scripted models. The writer
@@ -44,7 +45,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("FIELDNOTE_DEFAULTS_SOURCES", "corpus")
 			return os.MkdirAll(home, 0o755)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "pdf": pdf(t)},
 	})
 }
 
@@ -68,4 +69,11 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	ts.Fatalf("%s never appeared", args[0])
+}
+
+// pdf FILE PASSWORD TEXT writes an encrypted document.
+func pdf(t *testing.T) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(os.Rename(viewtest.PDF(t, args[1], args[2]), ts.MkAbs(args[0])))
+	}
 }

@@ -35,6 +35,9 @@ func (b Brief) Records() []protocol.Record {
 	return append([]protocol.Record{b.Record}, b.FollowUps...)
 }
 
+// Latest returns the last follow-up, or else the brief. It has every attachment so far.
+func (b Brief) Latest() protocol.Record { return b.Records()[len(b.FollowUps)] }
+
 // Damage is a record that cannot be read.
 type Damage struct {
 	ID    string `json:"id"`
@@ -53,6 +56,15 @@ func (l *Library) Load(id string) (Brief, error) {
 		return Brief{}, err
 	}
 	return l.load(n, l.exchanges(n))
+}
+
+// Find is Load for an id as a person types it, which [Library.Resolve] completes.
+func (l *Library) Find(text string) (Brief, error) {
+	id, err := l.Resolve(text)
+	if err != nil {
+		return Brief{}, err
+	}
+	return l.Load(id)
 }
 
 func (l *Library) load(id name, exchanges []int) (Brief, error) {

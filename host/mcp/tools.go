@@ -130,11 +130,7 @@ type showInput struct {
 }
 
 func (s *server) show(_ context.Context, _ *mcp.CallToolRequest, in showInput) (*mcp.CallToolResult, any, error) {
-	id, err := s.host.Library().Resolve(in.ID)
-	if err != nil {
-		return nil, nil, err
-	}
-	b, err := s.host.Library().Load(id)
+	b, err := s.host.Library().Find(in.ID)
 	if err != nil {
 		return nil, nil, err
 	}
