@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/sdk"
@@ -26,23 +26,11 @@ func (h *Host) Read(ctx context.Context, fileOrURL string, page int, password st
 	if scheme, _, _ := strings.Cut(strings.ToLower(fileOrURL), "://"); scheme == "http" || scheme == "https" {
 		return h.readURL(ctx, fileOrURL, page)
 	}
-	data, err := media.ReadFile(localPath(fileOrURL))
+	data, err := media.ReadFile(fileuri.Path(fileOrURL))
 	if err != nil {
 		return sdk.Document{}, err
 	}
 	return h.abilities.Extract(ctx, sdk.File{Name: filepath.Base(fileOrURL), Data: data, Page: page, Password: password})
-}
-
-// localPath turns a file: address, as the corpus cites, into a path. Anything else is one already.
-func localPath(name string) string {
-	address, err := url.Parse(name)
-	if err != nil || address.Scheme != "file" {
-		return name
-	}
-	if drive := strings.TrimPrefix(address.Path, "/"); filepath.VolumeName(drive) != "" {
-		return filepath.FromSlash(drive)
-	}
-	return filepath.FromSlash(address.Path)
 }
 
 // readURL puts the web ability's passages back together as pages.
@@ -92,11 +80,7 @@ func (h *Host) Unlock(ctx context.Context, a protocol.Attachment, password strin
 // Picture returns what a citation shows: its picture, or its page of an attached or a corpus PDF or EPUB.
 func (h *Host) Picture(ctx context.Context, e protocol.Evidence) (media.Picture, error) {
 	if e.Media != "" {
-		d, err := media.ParseDigest(e.Media)
-		if err != nil {
-			return media.Picture{}, err
-		}
-		return h.media.Image(d, media.MaxSide)
+		return h.storedPicture(e.Media)
 	}
 	file, err := h.citedFile(ctx, e)
 	if err != nil {
@@ -123,7 +107,7 @@ func (h *Host) citedFile(ctx context.Context, e protocol.Evidence) (file sdk.Fil
 		file.Name, file.Password = "the attachment", h.media.Password(d.String())
 		return file, err
 	}
-	path := localPath(e.URI)
+	path := fileuri.Path(e.URI)
 	if info, err := os.Stat(path); path == e.URI || err != nil || !info.Mode().IsRegular() {
 		return file, fmt.Errorf("%s is not a file on this computer, so its page cannot be shown", e.URI)
 	}

@@ -50,12 +50,16 @@ func (h *Host) readMedia(_ context.Context, digest string) ([]byte, error) {
 
 // image gives a stored picture as a model is shown it.
 func (h *Host) image(_ context.Context, digest string) ([]byte, error) {
+	picture, err := h.storedPicture(digest)
+	return picture.Data, err
+}
+
+func (h *Host) storedPicture(digest string) (media.Picture, error) {
 	d, err := media.ParseDigest(digest)
 	if err != nil {
-		return nil, err
+		return media.Picture{}, err
 	}
-	picture, err := h.media.Image(d, media.MaxSide)
-	return picture.Data, err
+	return h.media.Image(d, media.MaxSide)
 }
 
 // documents are a brief's attachments as abilities are given them.

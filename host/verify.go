@@ -12,11 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fieldnote-go/fieldnote/host/approval"
+	"github.com/opencontainers/go-digest"
+
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
@@ -34,12 +36,12 @@ func (h *Host) Verify(ctx context.Context, id string, offline bool) (library.Ver
 	v, err := library.Verify(ctx, b, func(ctx context.Context, e protocol.Evidence) (library.Reading, error) {
 		switch u, err := url.Parse(e.URI); {
 		case e.Media != "":
-			_, err := h.blob(e.Media)
+			_, err := h.blob(ctx, e.Media)
 			return library.Reading{}, err
 		case err != nil:
 			return library.Reading{}, err
 		case u.Scheme == "file":
-			return h.rereadFile(ctx, u)
+			return h.rereadFile(ctx, fileuri.Path(e.URI))
 		case u.Scheme == "attachment":
 			return h.rereadAttachment(ctx, e, attachments)
 		case u.Scheme != "http" && u.Scheme != "https":
@@ -53,7 +55,7 @@ func (h *Host) Verify(ctx context.Context, id string, offline bool) (library.Ver
 		if slices.Index(attachments, a) < i {
 			continue
 		}
-		if _, err := h.blob(a.Digest); err != nil {
+		if _, err := h.blob(ctx, a.Digest); err != nil {
 			v.Faults = append(v.Faults, fmt.Sprintf("attachment %s: %v", a.Name, err))
 		}
 	}
@@ -65,23 +67,15 @@ type gone struct{ error }
 
 func (gone) Is(target error) bool { return target == fs.ErrNotExist }
 
-func (h *Host) blob(digest string) ([]byte, error) {
-	d, err := media.ParseDigest(digest)
-	if err != nil {
-		return nil, gone{err}
-	}
-	data, err := h.media.Read(d)
+func (h *Host) blob(ctx context.Context, name string) ([]byte, error) {
+	data, err := h.readMedia(ctx, name)
 	if err != nil {
 		return nil, gone{err}
 	}
 	return data, nil
 }
 
-func (h *Host) rereadFile(ctx context.Context, u *url.URL) (library.Reading, error) {
-	path := filepath.FromSlash(u.Path)
-	if drive := strings.TrimPrefix(path, `\`); filepath.VolumeName(drive) != "" {
-		path = drive
-	}
+func (h *Host) rereadFile(ctx context.Context, path string) (library.Reading, error) {
 	if info, err := os.Stat(path); err != nil {
 		return library.Reading{}, err
 	} else if !info.Mode().IsRegular() || info.Size() == 0 {
@@ -93,19 +87,19 @@ func (h *Host) rereadFile(ctx context.Context, u *url.URL) (library.Reading, err
 	}
 	// The corpus quotes these as they are written, and has the documents ability read the rest.
 	if kind := filetype.ByName(path); kind == "" || kind == filetype.Text || kind == filetype.Markdown {
-		return library.Reading{Text: decode.WithoutNUL(decode.Text(data, "")), Digest: approval.Digest(data)}, nil
+		return library.Reading{Text: decode.WithoutNUL(decode.Text(data, "")), Digest: digest.FromBytes(data).String()}, nil
 	}
 	return h.extract(ctx, sdk.File{Name: filepath.Base(path), Data: data})
 }
 
 func (h *Host) rereadAttachment(ctx context.Context, e protocol.Evidence, attachments []protocol.Attachment) (library.Reading, error) {
-	data, err := h.blob(e.Digest)
+	data, err := h.blob(ctx, e.Digest)
 	file := sdk.File{Name: e.Title, Data: data}
 	if err != nil {
 		return library.Reading{}, err
 	}
 	if earlier, err := h.library.Load(e.Via); err == nil {
-		attachments = slices.Concat(attachments, earlier.Records()[len(earlier.FollowUps)].Attachments)
+		attachments = slices.Concat(attachments, earlier.Latest().Attachments)
 	}
 	if i := slices.IndexFunc(attachments, func(a protocol.Attachment) bool { return a.Digest == e.Digest }); i >= 0 {
 		file.Name, file.MediaType = attachments[i].Name, attachments[i].MediaType
@@ -119,7 +113,7 @@ func (h *Host) extract(ctx context.Context, file sdk.File) (library.Reading, err
 	for _, page := range document.Pages {
 		text.WriteString(page.Text + "\n")
 	}
-	return library.Reading{Text: text.String(), Digest: approval.Digest(file.Data)}, err
+	return library.Reading{Text: text.String(), Digest: digest.FromBytes(file.Data).String()}, err
 }
 
 func (h *Host) rereadPage(ctx context.Context, e protocol.Evidence) (now library.Reading, err error) {

@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -139,12 +139,7 @@ func (c *corpus) readFile(ctx context.Context, in readInput) (result sdk.Result,
 
 // relative turns what a caller typed into a name in the folder. The name is only ever looked up in the index.
 func relative(dir, name string) string {
-	if u, err := url.Parse(name); err == nil && u.Scheme == "file" {
-		name = filepath.FromSlash(u.Path)
-		if drive := strings.TrimPrefix(name, `\`); filepath.VolumeName(drive) != "" {
-			name = drive
-		}
-	}
+	name = fileuri.Path(name)
 	if inside, err := filepath.Rel(dir, name); err == nil {
 		name = inside
 	}

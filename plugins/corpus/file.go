@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/fieldnote-go/fieldnote/internal/decode"
+	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
@@ -76,10 +78,10 @@ func readItem(ctx context.Context, root *os.Root, it item) (contents, error) {
 	title, c, err := read(ctx, it, data)
 	base := path.Base(it.name)
 	title = cmp.Or(title, strings.TrimSuffix(base, path.Ext(base)))
-	uri, digest := fileURI(filepath.Join(root.Name(), it.name)), prose.Digest(data)
+	uri, version := fileuri.Of(filepath.Join(root.Name(), it.name)), digest.FromBytes(data).String()
 	for i := range c.passages {
 		p := &c.passages[i]
-		p.Title, p.URI, p.Digest = title, uri, digest
+		p.Title, p.URI, p.Digest = title, uri, version
 	}
 	return c, err
 }
@@ -129,8 +131,4 @@ func readAtMost(root *os.Root, name string, limit int64) ([]byte, error) {
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
-}
-
-func fileURI(name string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(name), "/")}).String()
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/plugins/internal/prose"
 	"github.com/fieldnote-go/fieldnote/sdk"
@@ -84,7 +86,7 @@ func (w *web) download(ctx context.Context, address *url.URL, c cached) (cached,
 	if err != nil {
 		return c, err
 	}
-	c = cached{URL: final.String(), Digest: prose.Digest(file.Data), ETag: resp.Header.Get("ETag"), Modified: resp.Header.Get("Last-Modified")}
+	c = cached{URL: final.String(), Digest: digest.FromBytes(file.Data).String(), ETag: resp.Header.Get("ETag"), Modified: resp.Header.Get("Last-Modified")}
 	c.readLifetime(resp.Header)
 	c.Document, err = w.readText(ctx, file)
 	return c, err

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +22,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/view"
 	"github.com/fieldnote-go/fieldnote/internal/durable"
+	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 )
 
 // Options are the project that a brief is exported from.
@@ -127,7 +127,7 @@ func nameAttachments(b library.Brief) library.Brief {
 		for _, r := range b.Records() {
 			for _, a := range r.Attachments {
 				if strings.HasPrefix(e.URI, "attachment:") && a.Digest == cmp.Or(e.Digest, e.Media) {
-					return (&url.URL{Scheme: "file", Path: "/" + a.Digest + "/" + a.Name}).String()
+					return fileuri.Of("/" + a.Digest + "/" + a.Name)
 				}
 			}
 		}
