@@ -151,17 +151,9 @@ func (l *Lease) tool(t *pb.Tool) agent.Tool {
 func (l *Lease) Call(ctx context.Context, name string, arguments json.RawMessage) (agent.Result, error) {
 	var names []string
 	for _, tool := range l.all {
-		if names = append(names, tool.Name); tool.Name != name {
-			continue
+		if names = append(names, tool.Name); tool.Name == name {
+			return tool.Call(ctx, arguments)
 		}
-		step := &agent.Step{Tool: tool}
-		step.Call.Name, step.Call.Arguments = name, arguments
-		for _, guard := range tool.Guards {
-			if err := guard.BeforeCall(ctx, step); err != nil {
-				return agent.Result{}, err
-			}
-		}
-		return tool.Run(ctx, arguments)
 	}
 	return agent.Result{}, fmt.Errorf("%s has no tool %q; it has: %s", l.Manifest.Name, name, strings.Join(names, ", "))
 }

@@ -5,19 +5,18 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/fieldnote-go/fieldnote/host/model"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
 // A Role lets the host call a tool by itself, without asking the model.
-type Role string
+type Role = sdk.Role
 
 // The roles. A tool without one is called only by the model.
 const (
-	Search Role = "search" // a query to passages
-	Read   Role = "read"   // a URI to passages
+	Search = sdk.Search // a query to passages
+	Read   = sdk.Read   // a URI to passages
 )
 
 // A Tool is something that an agent can call, whether an ability, a script or Go code serves it.
@@ -38,6 +37,11 @@ type Tool struct {
 	Run func(ctx context.Context, arguments json.RawMessage) (Result, error)
 }
 
+// Call runs the tool outside any agent, after its own guards.
+func (t Tool) Call(ctx context.Context, arguments json.RawMessage) (Result, error) {
+	return (&Registry{tools: []Tool{t}}).Execute(ctx, model.Call{Name: t.Name, Arguments: arguments})
+}
+
 // A Result is what a tool found. Only passages and media can be cited.
 type Result struct {
 	Text     string
@@ -48,12 +52,7 @@ type Result struct {
 }
 
 // A Picture is an image in the media store, with where it came from.
-type Picture struct {
-	Digest string
-	Title  string
-	URI    string
-	Page   int
-}
+type Picture = sdk.Picture
 
 // A Registry holds tools in a stable order. The zero value is empty, and it is safe for concurrent use.
 type Registry struct {
@@ -121,10 +120,7 @@ func Describe(tools []Tool) []model.Tool {
 }
 
 // A Notice is what a running tool tells the reader.
-type Notice struct {
-	Text  string
-	Until time.Time // set when the tool is waiting, as for a rate limit
-}
+type Notice = sdk.Notice
 
 type noticeKey struct{}
 

@@ -230,12 +230,8 @@ func (a *app) printTools(tools []agent.Tool) error {
 }
 
 func (a *app) printResult(r agent.Result) error {
-	result := sdk.Result{Text: r.Text, Passages: r.Passages, Notes: r.Notes}
-	for _, picture := range r.Media {
-		result.Pictures = append(result.Pictures, sdk.Picture(picture))
-	}
 	if a.json {
-		return a.printJSON(result)
+		return a.printJSON(sdk.Result{Text: r.Text, Passages: r.Passages, Pictures: r.Media, Notes: r.Notes})
 	}
 	var blocks []string
 	if r.Text != "" {
