@@ -17,6 +17,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -38,7 +39,7 @@ func (h *Host) readURL(ctx context.Context, address string, page int) (doc sdk.D
 	var passages []sdk.Passage
 	for more := true; more; {
 		arguments, _ := json.Marshal(map[string]any{"url": address, "page": page, "resume": len(passages)})
-		result, err := h.abilities.Call(ctx, webSource, "fetch_page", arguments)
+		result, err := h.abilities.Call(ctx, web.Name, "fetch_page", arguments)
 		if err != nil {
 			return doc, err
 		}

@@ -10,9 +10,11 @@ import (
 
 	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/agent"
+	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/brief"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/research"
+	"github.com/fieldnote-go/fieldnote/plugins/corpus"
 )
 
 // ErrNotReady is matched by an error in getting the models or the sources ready, which any other question would meet too.
@@ -121,4 +123,17 @@ func (h *Host) leaseAll(ctx context.Context, run *research.Run, setup brief.Setu
 		return nil, errors.New("no source is on; give --corpus DIR or --attach FILE, or name one with --sources")
 	}
 	return nil, errors.Join(errs...)
+}
+
+// lease starts a source for one brief.
+func (h *Host) lease(ctx context.Context, name string, ask protocol.Ask, setup brief.Setup) (*ability.Lease, error) {
+	b := ability.Brief{Attachments: h.withPasswords(ask.Attachments)}
+	if name == corpus.Name && setup.Corpus != "" {
+		if !h.usedBefore(setup.Corpus) {
+			return nil, fmt.Errorf("the brief was begun on the folder %s, which you have not used here; ask again with --corpus", setup.Corpus)
+		}
+		b.Config = corpusAt(setup.Corpus)
+		_ = approval.Approve(h.config.Dir(), corpusItem(setup.Corpus)) // if this fails, a follow-up needs --corpus again
+	}
+	return h.abilities.Lease(ctx, name, b)
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/plugins/web"
 )
 
-const webSource = "web"
-
 // newFetcher resolves only localhost in a test that brings no resolver. The web is on by default,
 // so any test that asks a question would otherwise send it to a search provider.
 func newFetcher(network fetch.Options) *fetch.Fetcher {
@@ -31,10 +29,10 @@ func newFetcher(network fetch.Options) *fetch.Fetcher {
 
 // fetch is the fetch service. A provider's own address is open to searches, and not to a page's link.
 func (h *Host) fetch(req *http.Request) (*http.Response, error) {
-	settings := h.config.Ability(webSource)
+	settings := h.config.Ability(web.Name)
 	var allow fetch.Allow
 	allow.Hosts, _ = settings["allowHosts"].([]string)
-	if provider := req.Header.Get(web.ProviderHeader); provider != "" && ability.Caller(req.Context()) == webSource {
+	if provider := req.Header.Get(web.ProviderHeader); provider != "" && ability.Caller(req.Context()) == web.Name {
 		allow.Origin, allow.Search = web.ProviderAddress(settings, provider), true
 	}
 	req.Header.Del(web.ProviderHeader)

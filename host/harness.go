@@ -18,10 +18,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/harness"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/model"
-	"github.com/fieldnote-go/fieldnote/host/model/openai"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/provision"
-	"github.com/fieldnote-go/fieldnote/host/research"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 )
 
 // agentPassages is how many of an ability's best passages a declared agent reads. It has no admission of its own.
@@ -34,48 +33,6 @@ func (h *Host) ForHarness(options harness.Options) harness.Options {
 	options.Resident, options.Installed = l.resident, l.tool
 	options.KeyVariables = slices.Concat(options.KeyVariables, h.keyVariables())
 	return options
-}
-
-// ModelFlags gives the Options.Flags that make a profile or a model id the host's own writer, so that agents and briefs share it.
-func ModelFlags(name string) map[string]string {
-	if name == "auto" || slices.ContainsFunc(provision.Profiles, func(p provision.Profile) bool { return p.Name == name }) {
-		return map[string]string{"model.profile": name}
-	}
-	return map[string]string{"model.llm.id": name}
-}
-
-// keyVariables names the variable that holds the remote writer's key, if there is one.
-func (h *Host) keyVariables() []string {
-	c := h.config
-	remote, err := openai.Options{Provider: c.String("model.llm.provider"), BaseURL: c.String("model.llm.base_url"), KeyVariable: c.String("model.llm.api_key_env")}.Resolve()
-	if !isRemote(c) || err != nil {
-		return nil
-	}
-	return []string{remote.KeyVariable}
-}
-
-// isRemote reports whether the settings name a writer on another server.
-func isRemote(c *config.Config) bool {
-	return c.IsSet("model.llm.provider") && c.String("model.llm.provider") != "local" || c.IsSet("model.llm.base_url")
-}
-
-// govern binds a brief by the project's .harness/ and harness.md, which are read anew for each.
-func (h *Host) govern(ctx context.Context, run *research.Run) (*harness.Rules, error) {
-	rules, err := harness.LoadRules(ctx, h.config.Dir(), harness.Options{KeyVariables: h.keyVariables(), Log: teller(run.Emit)})
-	if err != nil {
-		return nil, notReady{fmt.Errorf("the project's rules do not load, so no brief can run under them: %w", err)}
-	}
-	run.Recipe.Tools = slices.DeleteFunc(slices.Concat(run.Recipe.Tools, rules.Tools()), func(t agent.Tool) bool { return !rules.Allows(t.Name) })
-	run.Recipe.Hooks = slices.Concat(rules.Hooks(), run.Recipe.Hooks)
-	return rules, nil
-}
-
-// A teller shows the reader each line that is written to it, since stderr may lie under a view.
-type teller func(protocol.Event)
-
-func (emit teller) Write(line []byte) (int, error) {
-	emit(protocol.Told{Text: protocol.OneLine(string(line))})
-	return len(line), nil
 }
 
 // A lender serves one harness from a host.
@@ -92,7 +49,7 @@ type lender struct {
 
 // resident gives the host's writer if name means it, and otherwise loads another beside it.
 func (l *lender) resident(ctx context.Context, name string) (model.Model, error) {
-	h, own := l.host, !isRemote(l.host.config)
+	h, own := l.host, !l.host.config.RemoteWriter()
 	flags := ModelFlags(name)
 	for key := range flags {
 		own = own && (name == "" || h.config.String(key) == name)
@@ -133,13 +90,13 @@ func (l *lender) tool(ctx context.Context, name string) (agent.Tool, bool, error
 	sources, err := l.host.Sources()
 	var unready []error
 	for _, s := range sources {
-		if slices.ContainsFunc(l.leases, func(held *ability.Lease) bool { return held.Name == s.Name }) || s.Name == documentsSource {
+		if slices.ContainsFunc(l.leases, func(held *ability.Lease) bool { return held.Name == s.Name }) || s.Name == documents.Name {
 			continue
 		}
 		if _, found := l.leased(name); found {
 			break
 		}
-		if lease, err := l.host.lease(ctx, s.Name, protocol.Ask{}, brief.Setup{Corpus: l.host.config.String(corpusKey)}); err != nil {
+		if lease, err := l.host.lease(ctx, s.Name, protocol.Ask{}, brief.Setup{Corpus: l.host.config.String(config.CorpusKey)}); err != nil {
 			unready = append(unready, err)
 		} else {
 			l.leases = append(l.leases, lease)

@@ -3,11 +3,10 @@ package host
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
-	"github.com/fieldnote-go/fieldnote/host/ability"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 )
 
 // SearchLibrary finds past briefs, best first. It needs the reranker but not the writer, and works during a run.
@@ -31,23 +30,10 @@ func (h *Host) sweep(ctx context.Context) error {
 	return h.library.Sweep(func(d library.Deletion) error {
 		err := h.media.Release(d.ID)
 		h.forgetInIndexes(ctx)
-		if d.MayHaveUsed(webSource) {
-			_, cleared := h.abilities.Call(ctx, webSource, "clear_cache", []byte("{}"))
+		if d.MayHaveUsed(web.Name) {
+			_, cleared := h.abilities.Call(ctx, web.Name, "clear_cache", []byte("{}"))
 			err = errors.Join(err, cleared)
 		}
 		return err
 	})
-}
-
-// forgetInIndexes refreshes the index of each folder that holds the library and has been a corpus, even if only by
-// a flag. Taking a lease does that, and reports an error when the last brief has gone.
-func (h *Host) forgetInIndexes(ctx context.Context) {
-	for dir, last := h.library.Dir(), ""; dir != last; dir, last = filepath.Dir(dir), dir {
-		if !h.usedBefore(dir) {
-			continue
-		}
-		if lease, err := h.abilities.Lease(ctx, corpusSource, ability.Brief{Config: map[string]any{"corpusPath": dir}}); err == nil {
-			lease.Release()
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -31,30 +30,6 @@ type models struct {
 
 	mu     sync.Mutex
 	loaded []io.Closer
-}
-
-// ProvisionOptions reads the settings that choose the models.
-func ProvisionOptions(c *config.Config) provision.Options {
-	const test = "model.reranker.instruction.smokeTest."
-	return provision.Options{
-		Profile: c.String("model.profile"), Dir: filepath.Join(c.Dir(), "models"), Context: c.Int("model.llm.context"),
-		LLM:            provision.Choice{Path: c.String("model.llm.path"), ID: c.String("model.llm.id")},
-		Vision:         provision.Choice{Path: c.String("model.vision.path")},
-		Reranker:       provision.Choice{Path: c.String("model.reranker.path"), ID: c.String("model.reranker.id")},
-		ImageMinTokens: chosen(c, "model.vision.imageMinTokens"), ImageMaxTokens: chosen(c, "model.vision.imageMaxTokens"),
-		Instruction: c.String("model.reranker.instruction.text"),
-		SmokeTest: rerank.SmokeTest{
-			Query: c.String(test + "query"), Matching: c.String(test + "matching"), NonMatching: c.String(test + "nonMatching"), MinGap: c.Float(test + "minGap"),
-		},
-	}
-}
-
-// chosen is 0 for a key left unset, so that the limit can suit the model, the device or the server.
-func chosen(c *config.Config, key string) int {
-	if !c.IsSet(key) {
-		return 0
-	}
-	return c.Int(key)
 }
 
 func openModels(ctx context.Context, o Options, c *config.Config, emit func(protocol.Event)) (*models, error) {
@@ -86,7 +61,7 @@ func (h *Host) Reranker(ctx context.Context) (rerank.Reranker, error) {
 func (h *Host) Load(ctx context.Context) error {
 	var indexing sync.WaitGroup
 	defer indexing.Wait()
-	if h.config.String(corpusKey) != "" {
+	if h.config.String(config.CorpusKey) != "" {
 		indexing.Go(func() { h.refreshCorpus(ctx) })
 	}
 	_, _, err := h.models.load(ctx, false)
@@ -113,17 +88,14 @@ func (m *models) loadWriter(ctx context.Context, pixels bool) (model.Model, erro
 	}
 	defer m.writing.Release(1)
 	c := m.config
-	remote := isRemote(c)
+	remote := c.RemoteWriter()
 	if m.writer != nil && (!pixels || m.writer.Info().Sees || remote || !m.owns(m.writer) || c.String("model.profile") != "auto") {
 		return m.writer, nil
 	}
 	var writer model.Model
 	var err error
 	if remote {
-		writer, err = openai.Open(ctx, openai.Options{
-			Provider: c.String("model.llm.provider"), BaseURL: c.String("model.llm.base_url"), Name: c.String("model.llm.name"),
-			KeyVariable: c.String("model.llm.api_key_env"), Context: chosen(c, "model.llm.context"),
-		})
+		writer, err = openai.Open(ctx, remoteOptions(c))
 	} else {
 		writer, err = m.provision.Writer(ctx, pixels)
 	}

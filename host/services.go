@@ -7,6 +7,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/ocr"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -30,7 +31,7 @@ func (h *Host) services() sdk.Services {
 		ReadMedia: h.readMedia,
 		Fetch:     h.fetch,
 		OCR: func(ctx context.Context, image []byte) (string, error) {
-			languages, _ := h.config.Ability(documentsSource)["ocrLanguages"].(string)
+			languages, _ := h.config.Ability(documents.Name)["ocrLanguages"].(string)
 			return ocr.Read(ctx, image, languages)
 		},
 		PutMedia: func(_ context.Context, data []byte) (string, error) {
@@ -62,11 +63,11 @@ func (h *Host) storedPicture(digest string) (media.Picture, error) {
 	return h.media.Image(d, media.MaxSide)
 }
 
-// documents are a brief's attachments as abilities are given them.
-func (h *Host) documents(attachments []protocol.Attachment) []sdk.Attachment {
-	documents := make([]sdk.Attachment, len(attachments))
+// withPasswords gives a brief's attachments as abilities are given them.
+func (h *Host) withPasswords(attachments []protocol.Attachment) []sdk.Attachment {
+	given := make([]sdk.Attachment, len(attachments))
 	for i, a := range attachments {
-		documents[i] = sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType, Password: h.media.Password(a.Digest)}
+		given[i] = sdk.Attachment{Digest: a.Digest, Name: a.Name, MediaType: a.MediaType, Password: h.media.Password(a.Digest)}
 	}
-	return documents
+	return given
 }

@@ -2,29 +2,23 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/fieldnote-go/fieldnote/host/ability"
-	"github.com/fieldnote-go/fieldnote/host/approval"
 	"github.com/fieldnote-go/fieldnote/host/brief"
+	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/library"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
-)
-
-// The built-in abilities that the host treats in a way of their own.
-const (
-	corpusSource    = "corpus"
-	documentsSource = "documents"
+	"github.com/fieldnote-go/fieldnote/plugins/corpus"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 )
 
 // Sources lists the abilities, each with its switch as it stands for a new question without attachments.
 func (h *Host) Sources() ([]protocol.Source, error) {
-	sources, err := h.sources(h.config.String(corpusKey))
+	sources, err := h.sources(h.config.String(config.CorpusKey))
 	on := h.switchedOn(sources, h.config.Strings("defaults.sources"), false)
 	for i, s := range sources {
 		sources[i].On = slices.Contains(on, s.Name)
@@ -32,17 +26,17 @@ func (h *Host) Sources() ([]protocol.Source, error) {
 	return sources, err
 }
 
-func (h *Host) sources(corpus string) ([]protocol.Source, error) {
+func (h *Host) sources(folder string) ([]protocol.Source, error) {
 	infos, err := h.abilities.List()
 	sources := make([]protocol.Source, len(infos))
 	for i, info := range infos {
 		sources[i] = protocol.Source{Name: info.Name, Description: info.Manifest.Description, Private: info.Private, Outbound: info.Outbound, Needs: info.Needs}
-		if info.Name == corpusSource && corpus != "" {
-			sources[i].Private = corpus != h.library.Dir() || h.hasPrivateBriefs()
-			if !h.config.IsSet(corpusKey) {
+		if info.Name == corpus.Name && folder != "" {
+			sources[i].Private = folder != h.library.Dir() || h.hasPrivateBriefs()
+			if !h.config.IsSet(config.CorpusKey) {
 				sources[i].Needs = ""
 			}
-			if corpus == h.library.Dir() && h.library.Empty() {
+			if folder == h.library.Dir() && h.library.Empty() {
 				sources[i].Needs = "the library has no briefs to remember yet"
 			}
 		}
@@ -59,8 +53,8 @@ func (h *Host) hasPrivateBriefs() bool {
 // that sends queries out stays off unless the user has named it in defaults.sources.
 func (h *Host) switchedOn(sources []protocol.Source, wanted []string, private bool) []string {
 	sources = slices.DeleteFunc(slices.Clone(sources), func(s protocol.Source) bool {
-		asked := wanted == nil || slices.Contains(wanted, s.Name) || s.Name == corpusSource && h.options.Corpus != ""
-		return !asked || s.Needs != "" || s.Name == documentsSource
+		asked := wanted == nil || slices.Contains(wanted, s.Name) || s.Name == corpus.Name && h.options.Corpus != ""
+		return !asked || s.Needs != "" || s.Name == documents.Name
 	})
 	private = private || slices.ContainsFunc(sources, func(s protocol.Source) bool { return s.Private })
 	var on []string
@@ -76,7 +70,7 @@ func (h *Host) switchedOn(sources []protocol.Source, wanted []string, private bo
 func (h *Host) complete(ask *protocol.Ask, earlier []protocol.Record) (brief.Setup, error) {
 	ask.Question = norm.NFC.String(ask.Question)
 	ask.Depth = cmp.Or(ask.Depth, protocol.Depth(h.config.String("defaults.depth")))
-	setup := brief.Setup{Corpus: h.config.String(corpusKey), Profile: h.config.String("model.profile")}
+	setup := brief.Setup{Corpus: h.config.String(config.CorpusKey), Profile: h.config.String("model.profile")}
 	wanted, private := h.config.Strings("defaults.sources"), len(ask.Attachments) > 0
 	for _, e := range earlier {
 		wanted, private = append([]string{}, e.Sources...), private || e.Private
@@ -94,7 +88,7 @@ func (h *Host) complete(ask *protocol.Ask, earlier []protocol.Record) (brief.Set
 	if ask.Sources, err = named(sources, ask.Sources, ask.Attachments); err != nil {
 		return setup, err
 	}
-	if !slices.Contains(ask.Sources, corpusSource) {
+	if !slices.Contains(ask.Sources, corpus.Name) {
 		setup.Corpus = ""
 	}
 	return setup, nil
@@ -106,7 +100,7 @@ func named(sources []protocol.Source, names []string, attachments []protocol.Att
 	for _, s := range sources {
 		all = append(all, s.Name)
 		switch {
-		case s.Name == documentsSource:
+		case s.Name == documents.Name:
 			if len(attachments) > 0 {
 				on = append(on, s.Name)
 			}
@@ -121,45 +115,4 @@ func named(sources []protocol.Source, names []string, attachments []protocol.Att
 		return nil, fmt.Errorf("%w: there is no source %q; choose from %s", brief.ErrInvalid, names[i], strings.Join(all, ", "))
 	}
 	return on, nil
-}
-
-func corpusItem(folder string) approval.Item {
-	return approval.Item{Kind: "folder", Name: folder, Value: folder}
-}
-
-// usedBefore reports whether this user has had the project read a folder. A record or a journal may have
-// come with a clone, so the folder that it names is not read on its word alone.
-func (h *Host) usedBefore(folder string) bool {
-	if folder == h.config.String(corpusKey) {
-		return true
-	}
-	pending, err := approval.Pending(h.config.Dir(), []approval.Item{corpusItem(folder)})
-	return err == nil && len(pending) == 0
-}
-
-// lease starts a source for one brief.
-func (h *Host) lease(ctx context.Context, name string, ask protocol.Ask, setup brief.Setup) (*ability.Lease, error) {
-	b := ability.Brief{Attachments: h.documents(ask.Attachments)}
-	if name == corpusSource && setup.Corpus != "" {
-		if !h.usedBefore(setup.Corpus) {
-			return nil, fmt.Errorf("the brief was begun on the folder %s, which you have not used here; ask again with --corpus", setup.Corpus)
-		}
-		b.Config = map[string]any{"corpusPath": setup.Corpus}
-		if pending, _ := approval.Pending(h.config.Dir(), []approval.Item{corpusItem(setup.Corpus)}); len(pending) > 0 {
-			_ = approval.Approve(h.config.Dir(), pending...) // if this fails, a follow-up needs --corpus again
-		}
-	}
-	return h.abilities.Lease(ctx, name, b)
-}
-
-// refreshMemory brings the corpus's index up to date when the corpus is the library.
-func (h *Host) refreshMemory(ctx context.Context) {
-	if h.config.String(corpusKey) == h.library.Dir() {
-		h.refreshCorpus(ctx)
-	}
-}
-
-// refreshCorpus leaves any failure to the next brief, which meets it too and reports it.
-func (h *Host) refreshCorpus(ctx context.Context) {
-	_, _ = h.abilities.Call(ctx, corpusSource, "refresh", []byte("{}"))
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/fieldnote-go/fieldnote/internal/decode"
 	"github.com/fieldnote-go/fieldnote/internal/fileuri"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
@@ -121,7 +122,7 @@ func (h *Host) rereadPage(ctx context.Context, e protocol.Evidence) (now library
 		return now, errors.New("the quote is from a search result or an abstract, not from the page")
 	}
 	arguments, _ := json.Marshal(map[string]string{"url": e.URI})
-	result, err := h.abilities.Call(ctx, webSource, "fetch_page", arguments)
+	result, err := h.abilities.Call(ctx, web.Name, "fetch_page", arguments)
 	if errors.Is(err, sdk.ErrNotFound) {
 		return now, gone{err}
 	}

@@ -62,7 +62,7 @@ func (a *app) doctor(ctx context.Context, m *provision.Models, settings *config.
 			found.note("weights", true, "%s matches its digest", w.ID)
 		}
 	}
-	if server := settings.String("model.llm.base_url") + settings.String("model.llm.provider"); server != "" && server != "local" {
+	if settings.RemoteWriter() {
 		found.note("writer", true, "a remote server, which this command does not contact")
 	} else if found.onDisk("writer", m, provision.LLM, running) {
 		found.writer(ctx, m)

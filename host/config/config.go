@@ -185,3 +185,8 @@ var ErrInvalid = errors.New("invalid setting")
 type invalid struct{ error }
 
 func (invalid) Is(target error) bool { return target == ErrInvalid }
+
+// RemoteWriter reports whether the settings name a writer on another server.
+func (c *Config) RemoteWriter() bool {
+	return cmp.Or(c.String("model.llm.provider"), "local") != "local" || c.String("model.llm.base_url") != ""
+}

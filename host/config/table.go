@@ -8,6 +8,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 )
 
+// CorpusKey is the corpus ability's folder, which --corpus sets.
+const CorpusKey = "abilities.corpus.corpusPath"
+
 // table is every setting of the host itself. Abilities and embedders add theirs.
 func table() []Setting {
 	return []Setting{

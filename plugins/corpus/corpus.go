@@ -15,6 +15,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
+// Name is the ability's name.
+const Name = "corpus"
+
 // Config is abilities.corpus.
 type Config struct {
 	Path string `json:"corpusPath" describe:"the folder to search; the reports folder gives memory of past briefs" sdk:"folder,required"`
@@ -30,7 +33,7 @@ const (
 func New() *sdk.Ability {
 	c := &corpus{}
 	return &sdk.Ability{
-		Name:        "corpus",
+		Name:        Name,
 		Version:     "1.0.0",
 		Description: "Searches a folder of your own files",
 		When:        "Questions about the reader's own notes, papers and past briefs.",

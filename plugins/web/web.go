@@ -12,6 +12,9 @@ import (
 	"github.com/fieldnote-go/fieldnote/sdk"
 )
 
+// Name is the ability's name.
+const Name = "web"
+
 // Config is abilities.web.
 type Config struct {
 	Providers  []string `json:"providers" describe:"the search providers to try, in order: tavily, brave, searxng, duckduckgo, wikipedia, arxiv, openalex"`
@@ -48,7 +51,7 @@ const (
 func New() *sdk.Ability {
 	w := &web{parsing: make(chan struct{}, 2)}
 	return &sdk.Ability{
-		Name:        "web",
+		Name:        Name,
 		Version:     version,
 		Description: "Searches and reads the web",
 		When:        "Public facts, recent events and published research.",

@@ -12,7 +12,10 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/research"
 	"github.com/fieldnote-go/fieldnote/host/view"
+	"github.com/fieldnote-go/fieldnote/plugins/corpus"
+	"github.com/fieldnote-go/fieldnote/plugins/documents"
 	"github.com/fieldnote-go/fieldnote/plugins/documents/filetype"
+	"github.com/fieldnote-go/fieldnote/plugins/web"
 )
 
 // Privacy is what a surface says when it has switched the web off.
@@ -33,25 +36,20 @@ func (s Switch) Label() string {
 	return view.Title(s.Name) + ": " + filepath.Base(s.Folder)
 }
 
-const (
-	corpus    = "corpus"
-	corpusKey = "abilities.corpus.corpusPath"
-)
-
 // corpusFolder is the host's choice: a follow-up keeps its brief's folder, unless --corpus names another.
 func corpusFolder(settings *config.Config, records []protocol.Record) string {
-	set, _ := settings.Get(corpusKey)
+	set, _ := settings.Get(config.CorpusKey)
 	for _, r := range slices.Backward(records) {
 		if r.Corpus != "" && set.From != config.FromFlag {
 			return r.Corpus
 		}
 	}
-	return settings.String(corpusKey)
+	return settings.String(config.CorpusKey)
 }
 
 // Documents is the source that reads attachments. It has no switch: it is on when there are any.
 // A question names it when no switch is on, as one without sources would leave the choice to the host.
-const Documents = "documents"
+const Documents = documents.Name
 
 // switches starts a follow-up from the sources last used, but never with an outbound one beside private text.
 func switches(settings *config.Config, sources []protocol.Source, records []protocol.Record, groups []Group) []Switch {
@@ -62,8 +60,8 @@ func switches(settings *config.Config, sources []protocol.Source, records []prot
 			continue
 		}
 		var folder string
-		if source.Name == corpus {
-			if folder = corpusFolder(settings, records); folder != settings.String(corpusKey) {
+		if source.Name == corpus.Name {
+			if folder = corpusFolder(settings, records); folder != settings.String(config.CorpusKey) {
 				source.Needs, source.Private = "", true
 			}
 		}
@@ -135,9 +133,9 @@ func suggest(settings *config.Config, switches []Switch, shelf Shelf) []Suggesti
 	}
 	switch {
 	case len(shelf.Books()) >= enough:
-	case on(corpus):
-		return aboutFiles(settings.String(corpusKey))
-	case on("web"):
+	case on(corpus.Name):
+		return aboutFiles(settings.String(config.CorpusKey))
+	case on(web.Name):
 		return []Suggestion{
 			{"Why is the sky blue?", protocol.ShapeAsk},
 			{"How do heat pumps compare with gas boilers in a cold climate?", protocol.ShapeSurvey},
