@@ -1,7 +1,6 @@
 package ability
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/opencontainers/go-digest"
 
 	"github.com/fieldnote-go/fieldnote/host/ability/sandbox"
 	"github.com/fieldnote-go/fieldnote/sdk"
@@ -88,11 +89,11 @@ type signer struct {
 }
 
 func (s *signer) verify(manifest sdk.Manifest) (*os.File, error) {
-	self, digest, err := executable.digest()
+	self, sum, err := executable.digest()
 	if err != nil {
 		return nil, err
 	}
-	statement, err := json.Marshal(map[string]any{"manifest": manifest, "binary": digest})
+	statement, err := json.Marshal(map[string]any{"manifest": manifest, "binary": sum})
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +161,11 @@ func (c *digestCache) digest() (*os.File, string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.seen == nil || c.seen.Size() != info.Size() || !c.seen.ModTime().Equal(info.ModTime()) {
-		hash := sha256.New()
-		if _, err := io.Copy(hash, io.NewSectionReader(self, 0, info.Size())); err != nil {
+		sum, err := digest.FromReader(io.NewSectionReader(self, 0, info.Size()))
+		if err != nil {
 			return nil, "", err
 		}
-		c.seen, c.sum = info, fmt.Sprintf("sha256:%x", hash.Sum(nil))
+		c.seen, c.sum = info, sum.String()
 	}
 	return self, c.sum, nil
 }

@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/opencontainers/go-digest"
 )
 
 // An Item is one thing that needs approval.
@@ -34,7 +36,7 @@ func (i Item) String() string {
 }
 
 // Digest gives the Value of an item with this content.
-func Digest(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
+func Digest(content []byte) string { return digest.FromBytes(content).String() }
 
 // UserDir is this user's config folder for fieldnote.
 func UserDir() (string, error) {

@@ -153,7 +153,7 @@ func parseRecord(data []byte) (record protocol.Record, err error) {
 		return record, fmt.Errorf("has format %d, from a newer fieldnote; this one reads format %d, so update it", record.Format, protocol.Format)
 	case err != nil:
 		return record, fmt.Errorf("is damaged (%w)%s", err, mend)
-	case record.Format < 1 || !kept(record.Status):
+	case record.Format < 1 || !record.Status.Kept():
 		return record, errors.New("is not the record of a settled brief" + mend)
 	}
 	return record, nil
@@ -166,8 +166,4 @@ func unmarshal(data []byte, into any) error {
 		return nil
 	}
 	return json.Unmarshal(data, into)
-}
-
-func kept(status protocol.Status) bool {
-	return status == protocol.Settled || status == protocol.ClosedEarly
 }

@@ -17,7 +17,7 @@ func Markdown(r protocol.Record) string {
 	answer := protocol.Markdown(r.Sentences)
 	switch {
 	case answer != "":
-	case kept(r.Status): // may have been read from a file, so its markup is not ours
+	case r.Status.Kept(): // may have been read from a file, so its markup is not ours
 		answer = protocol.Escape(r.Answer)
 	default:
 		answer = cmp.Or(r.Answer, protocol.Escape(r.Error))
@@ -46,7 +46,7 @@ func Byline(r protocol.Record) string {
 		parts = append(parts, fmt.Sprintf("Follow-up %d", r.Exchange))
 	}
 	if !r.Created.IsZero() {
-		parts = append(parts, r.Created.Local().Format("2 January 2006"))
+		parts = append(parts, view.Date(r.Created))
 	}
 	return strings.Join(append(parts, view.Title(r.Shape), string(r.Depth), "written by "+writer(r.Models)), " · ")
 }

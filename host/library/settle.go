@@ -15,7 +15,7 @@ import (
 func (r *Run) Settle(record protocol.Record) (protocol.Record, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lock == nil || !kept(record.Status) {
+	if r.lock == nil || !record.Status.Kept() {
 		return record, fmt.Errorf("brief %s cannot settle: its run has ended, or its status is %q", r.ID, record.Status)
 	}
 	record = record.WithLists()

@@ -48,6 +48,9 @@ const (
 	Stopped      Status = "stopped"
 )
 
+// Kept reports whether a brief that ends so goes into the library.
+func (s Status) Kept() bool { return s == Settled || s == ClosedEarly }
+
 // A Check is how a sentence stands to the evidence that it cites.
 type Check string
 

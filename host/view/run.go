@@ -179,16 +179,14 @@ func Result(step protocol.Step) string {
 
 // Byline is the quiet line under a running brief's title.
 func (r *Run) Byline() []string {
-	return []string{date(r.At), Title(r.Outline.Shape), Title(r.Ask.Depth), strings.Join(r.Ask.Sources, ", ")}
+	return []string{Date(r.At), Title(r.Outline.Shape), Title(r.Ask.Depth), strings.Join(r.Ask.Sources, ", ")}
 }
 
 // Byline is the quiet line under a finished brief's title.
 func Byline(r *protocol.Record) []string {
 	took := time.Duration(r.Stats.Seconds * float64(time.Second))
-	return []string{date(r.Created), Title(r.Shape), Count(len(Cards(r)), "source"), Duration(took)}
+	return []string{Date(r.Created), Title(r.Shape), Count(len(Cards(r)), "source"), Duration(took)}
 }
-
-func date(t time.Time) string { return t.Local().Format("2 January 2006") }
 
 // Caution reports whether a mark is a reason for care, and not just a fact about the brief.
 func Caution(mark protocol.Mark) bool { return mark.Kind != protocol.MarkModel }

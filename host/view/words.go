@@ -30,6 +30,9 @@ func Bytes(n int64) string {
 	return fmt.Sprintf("%.0f kB", math.Ceil(float64(n)/1e3))
 }
 
+// Date writes a day as the reader's clock has it.
+func Date(t time.Time) string { return t.Local().Format("2 January 2006") }
+
 // Duration writes a length of time no more exactly than a reader cares to know it.
 func Duration(d time.Duration) string {
 	if seconds := max(1, math.Round(d.Seconds())); seconds < 90 {

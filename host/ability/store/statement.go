@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
+
 	"github.com/fieldnote-go/fieldnote/sdk"
 	"github.com/fieldnote-go/fieldnote/trust"
 )
@@ -65,13 +67,13 @@ type Package struct {
 	envelope []byte
 }
 
-func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+func digestOf(data []byte) string { return digest.FromBytes(data).String() }
 
 // measure copies r to w, and identifies what passed.
 func measure(w io.Writer, r io.Reader) (Blob, error) {
 	hash := sha256.New()
 	size, err := io.Copy(io.MultiWriter(w, hash), r)
-	return Blob{fmt.Sprintf("sha256:%x", hash.Sum(nil)), size}, err
+	return Blob{digest.NewDigest(digest.SHA256, hash).String(), size}, err
 }
 
 // copy passes on r, reading no further than the signed size shows to be wrong.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fieldnote-go/fieldnote/host/harness/hooks"
+	"github.com/fieldnote-go/fieldnote/host/model/grammar"
 )
 
 // A Position is a line of a file.
@@ -113,17 +114,13 @@ func (ps *Parameters) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &schema) == nil && schema.Type == "object" {
 		data = schema.Properties
 	}
-	if *ps = nil; len(data) == 0 || string(data) == "null" {
-		return nil
-	}
-	in := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := in.Token(); open != json.Delim('{') {
+	var members grammar.Members
+	if *ps = nil; len(data) > 0 && json.Unmarshal(data, &members) != nil {
 		return errors.New("parameters must be an object, by name")
 	}
-	for in.More() {
-		name, _ := in.Token()
-		p := Parameter{Name: fmt.Sprint(name)}
-		if err := in.Decode(&p); err != nil {
+	for _, m := range members {
+		p := Parameter{Name: m.Key}
+		if json.Unmarshal(m.Value, &p) != nil {
 			return fmt.Errorf("parameter %q must be an object with a type", p.Name)
 		}
 		p.Required = p.Required || slices.Contains(schema.Required, p.Name)

@@ -131,7 +131,7 @@ func layOutEvidence(e protocol.Evidence, exchange int, o Options) []paragraph {
 func provenance(e protocol.Evidence) string {
 	text := view.Where(e)
 	if !e.Read.IsZero() {
-		text += " · read " + e.Read.Local().Format("2 January 2006")
+		text += " · read " + view.Date(e.Read)
 	}
 	return protocol.OneLine(text)
 }

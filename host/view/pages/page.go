@@ -78,7 +78,7 @@ func (r *Reader) Page(brief string) Page {
 		page.Running, page.Records = run, page.Records[:stored]
 	case run.Record == nil:
 		page.Running = run
-	case stored < 0 && run.Record.Status != protocol.Settled && run.Record.Status != protocol.ClosedEarly:
+	case stored < 0 && !run.Record.Status.Kept():
 		page.Unkept = run.Record
 	}
 	if len(page.Records) == 0 && (page.Running != nil || page.Unkept != nil) {
