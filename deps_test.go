@@ -11,7 +11,7 @@ const module = "github.com/fieldnote-go/fieldnote/"
 
 // layers lists the folders from the bottom up. A package imports only from its own folder and from those before it.
 var layers = []string{
-	"internal", "proto", "sdk", "trust", "plugins",
+	"internal", "proto", "sdk", "plugins", "trust",
 	"host/preflight", "host/protocol", "host/approval", "host/config", "host/rerank", "host/model", "host/agent", "host/model/openai", "host/provision",
 	"host/ability", "host/fetch", "host/media", "host/ocr", "host/evidence", "host/view", "host/library", "host/research", "host/brief", "host/harness",
 	"host", "host/view/pages", "host/view/web", "host/view/terminal", "host/view/desktop", "host/view/viewtest", "host/mcp", "host/cli", "cmd", "bench",
