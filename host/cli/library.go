@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,8 +12,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host"
 	"github.com/fieldnote-go/fieldnote/host/config"
 	"github.com/fieldnote-go/fieldnote/host/library"
-	"github.com/fieldnote-go/fieldnote/host/library/export"
-	"github.com/fieldnote-go/fieldnote/host/media"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/host/view"
 )
@@ -153,59 +148,6 @@ func (a *app) libraryShow() *cobra.Command {
 	}
 }
 
-func (a *app) libraryExport() *cobra.Command {
-	var format, path string
-	var force bool
-	cmd := &cobra.Command{
-		Use:     "export ID",
-		Short:   "Write a brief in a form to send to someone",
-		Example: "  fieldnote library export k3f9x2 -o brief.pdf\n  fieldnote library export k3f9x2 --format bibtex >> references.bib",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			f, err := export.Named(cmp.Or(format, filepath.Ext(path), "md"))
-			if err != nil {
-				return usageError("%w, with --format", err)
-			}
-			b, settings, err := a.loadBrief(args[0])
-			if err != nil {
-				return err
-			}
-			store := media.New(filepath.Join(settings.Dir(), "media"))
-			defer store.Close()
-			data, err := f.Render(b, export.Options{Settings: settings, Media: store})
-			if err != nil {
-				return err
-			}
-			if path == "" && (f.Name == "pdf" || f.Name == "docx") && isTerminal(a.stdout) {
-				path = f.FileName(b)
-			}
-			return a.deliver(path, data, force)
-		},
-	}
-	flags := cmd.Flags()
-	flags.StringVar(&format, "format", "", "md, html, pdf, docx, bibtex or csl-json (default: by the file's extension, else md)")
-	flags.StringVarP(&path, "output", "o", "", "the `file` to write (default: standard output)")
-	flags.BoolVar(&force, "force", false, "replace the file if it exists")
-	return cmd
-}
-
-func (a *app) deliver(path string, data []byte, force bool) error {
-	if path == "" || path == "-" {
-		_, err := a.stdout.Write(data)
-		return err
-	}
-	switch err := export.Save(path, data, force); {
-	case errors.Is(err, fs.ErrExist):
-		return fmt.Errorf("%w; choose another name, or replace it with --force", err)
-	case err != nil:
-		return err
-	case a.json:
-		return a.printJSON(map[string]string{"file": path})
-	}
-	fmt.Fprintln(a.stderr, "Wrote", path)
-	return nil
-}
-
 // withBriefs opens a host that loads no model, and calls f with each id in full.
 func (a *app) withBriefs(ctx context.Context, ids []string, f func(h *host.Host, id string) error) error {
 	h, err := a.open(ctx, host.Options{NoModels: true})
@@ -241,60 +183,4 @@ func (a *app) libraryDelete() *cobra.Command {
 			})
 		},
 	}
-}
-
-func (a *app) libraryVerify() *cobra.Command {
-	var offline bool
-	cmd := &cobra.Command{
-		Use:   "verify ID",
-		Short: "Check a brief's quotes, and say which sources have changed since they were read",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withBriefs(cmd.Context(), args, func(h *host.Host, id string) error {
-				v, err := h.Verify(cmd.Context(), id, offline)
-				if err == nil {
-					err = a.printVerification(v)
-				}
-				if err == nil && !v.Sound() {
-					return exitError{code: exitFailed}
-				}
-				return err
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&offline, "offline", false, "do not fetch web pages again")
-	return cmd
-}
-
-func (a *app) printVerification(v library.Verification) error {
-	if a.json {
-		return a.printJSON(v)
-	}
-	if len(v.Faults) == 0 {
-		fmt.Fprintf(a.stdout, "The record agrees with its stored evidence (%s).\n", view.Count(v.Sentences, "sentence"))
-	}
-	for _, fault := range v.Faults {
-		fmt.Fprintln(a.stdout, "Fault:", protocol.OneLine(fault))
-	}
-	table := a.table()
-	for _, f := range v.Evidence {
-		marker := fmt.Sprintf("[%d]", f.N)
-		if f.Exchange > 0 {
-			marker = fmt.Sprintf("follow-up %d %s", f.Exchange, marker)
-		}
-		if f.Detail != "" {
-			f.URI += " (" + f.Detail + ")"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", marker, stateWords[f.State], protocol.OneLine(f.URI))
-	}
-	return table.Flush()
-}
-
-var stateWords = map[library.State]string{
-	library.Unchanged: "unchanged",
-	library.Changed:   "changed, and still has the quote",
-	library.QuoteGone: "changed, and the quote is gone",
-	library.Misquoted: "misquoted: the source never said this",
-	library.Missing:   "missing",
-	library.NotRead:   "not read",
 }

@@ -14,12 +14,6 @@ import (
 	"github.com/fieldnote-go/fieldnote/host/view/pages"
 )
 
-func (m *model) suggest(suggestion pages.Suggestion) tea.Cmd {
-	m.composer.input.SetValue(suggestion.Question)
-	m.composer.shape, m.composer.active, m.main.focus = slices.Index(protocol.Shapes, suggestion.Shape), true, ""
-	return nil
-}
-
 func (m *model) openLibrary() {
 	m.overlay(func(s *sheet) { m.drawShelf(s, m.page.Shelf) })
 }
