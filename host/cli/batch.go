@@ -25,7 +25,7 @@ type inputLine struct {
 }
 
 // tableHeader is the first row of a spreadsheet saved as text, whose rows would pass for questions.
-var tableHeader = regexp.MustCompile(`(?i)^"?\w*"?[,;\t]\s*"?(question|query)s?"?([,;\t].*)?$|^"?(question|query)s?"?[,;\t]"?\w+"?([,;\t].*)?$`)
+var tableHeader = regexp.MustCompile(`(?i)^([\w"]* *[,;\t] *)+"?(question|query)s?[" ]*([,;\t].*)?$|^"?(question|query)s?[" ]*[,;\t] *[\w"]+ *([,;\t].*)?$`)
 
 // framing is a line that is no item: the fence around a pasted block, or the header of a single column.
 var framing = regexp.MustCompile("(?i)^```\\w*$|^\"?(questions?|query|queries):?\"?$")

@@ -169,7 +169,7 @@ func TestAJournalOutlivesItsHostButNotItsBrief(t *testing.T) {
 	run.Release()
 	equal(t, interrupted(), []Begun{run.Begun})
 
-	resumed, err := other.Resume("")
+	resumed, err := other.Resume(run.ID[len(run.ID)-6:])
 	must(t, err, resumed.Append(3))
 	entries, err := resumed.Entries()
 	must(t, err)

@@ -30,6 +30,11 @@ func (l *Library) Interrupted() (list []Begun, err error) {
 
 // Resume takes over a brief's interrupted run; without an id, the latest of all.
 func (l *Library) Resume(id string) (run *Run, err error) {
+	if id != "" {
+		if id, err = l.Resolve(id); err != nil {
+			return nil, err
+		}
+	}
 	err = l.locked(func() error {
 		runs, refused := l.claimInterrupted()
 		for _, candidate := range runs {
