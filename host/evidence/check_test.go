@@ -170,3 +170,11 @@ func FuzzCite(f *testing.F) {
 		}
 	})
 }
+
+func TestASentenceOfTheEvidencePasses(t *testing.T) {
+	for _, sentence := range []string{"She was No. 4 in May 1988.", "No ferry sailed to Elm in 1940.", "Not only Ana but Jo came.", "Ana did not come, and Jo came in 1950."} {
+		if v := Check(sentence, bridge+" "+sentence, ""); !v.Supported {
+			t.Errorf("%s: %v", sentence, v.Faults)
+		}
+	}
+}

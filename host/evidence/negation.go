@@ -69,7 +69,7 @@ func negated(words []text.Word) (scopes [][]string) {
 	const reach = 4
 	for i, w := range words {
 		rest := words[i+1:]
-		if !w.Negation || len(rest) > 0 && (rest[0].Form == "only" || rest[0].Negation || w.Form == "no" && w.Capital && rest[0].Number) {
+		if !w.Negation || len(rest) > 0 && rest[0].Negation {
 			continue
 		}
 		var scope []string

@@ -38,6 +38,9 @@ func Words(text string) []Word {
 	for i := range words {
 		w := &words[i]
 		w.Negation = tongue.negations[w.Form] || strings.ContainsAny(w.In(text), negatingCharacters) || japaneseNegations[w.Form]
+		if i+1 < len(words) && (words[i+1].Form == "only" || w.Form == "no" && w.Capital && words[i+1].Number) {
+			w.Negation = false // "not only" and "No. 4" deny nothing
+		}
 		w.Clause = i > 0 && strings.ContainsAny(Between(text, words[i-1], *w), ",;:()，；、—")
 		// "US" and "IT" are not "us" and "it".
 		w.Function = !w.Number && tongue.function[w.Form] && !shouted(w.In(text))
