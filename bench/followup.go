@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,7 +34,7 @@ type followUp struct {
 	then   func(protocol.Record) string
 }
 
-// followUpSuite follows up two kinds of Survey, since what a saved trunk spares grows with the brief.
+// followUpSuite follows up Surveys of three lengths, since what a saved trunk spares grows with the brief.
 func followUpSuite(ctx context.Context, b *bench) error {
 	articles, err := b.sample("qa-squad2", 1)
 	if err != nil {
@@ -50,17 +51,15 @@ func followUpSuite(ctx context.Context, b *bench) error {
 			return "What else is known of " + strings.TrimSpace(r.Evidence[0].Title) + "?"
 		}})
 	}
-	if err := b.followUps(ctx, "an overview", "qa-squad2", overviews); err != nil {
-		return err
-	}
-	return b.followUps(ctx, "a two-hop question", hotpot, answers)
+	return errors.Join(b.followUps(ctx, "a two-hop question", hotpot, "standard", answers),
+		b.followUps(ctx, "an overview", "qa-squad2", "standard", overviews), b.followUps(ctx, "an overview", "qa-squad2", "thorough", overviews))
 }
 
-func (b *bench) followUps(ctx context.Context, kind, set string, followUps []followUp) error {
+func (b *bench) followUps(ctx context.Context, kind, set, depth string, followUps []followUp) error {
 	corpus := b.data(set, "corpus")
 	var saved, reread, words float64
 	for _, f := range followUps {
-		surveys, err := runLines[protocol.Record](b.fieldnote(ctx, "surveys", "ask", "--json", "--shape", "survey", "--corpus", corpus, f.survey))
+		surveys, err := runLines[protocol.Record](b.fieldnote(ctx, "surveys", "ask", "--json", "--shape", "survey", "--depth", depth, "--corpus", corpus, f.survey))
 		if err != nil {
 			return err
 		}
@@ -86,7 +85,7 @@ func (b *bench) followUps(ctx context.Context, kind, set string, followUps []fol
 		}
 	}
 	n := float64(len(followUps))
-	b.row(fmt.Sprintf("A follow-up's first token on a reopened Survey of %s (%.0f words): saved trunk against reading again", kind, words/n), "5x",
+	b.row(fmt.Sprintf("A follow-up's first token on a reopened %s Survey of %s (%.0f words): saved trunk against reading again", depth, kind, words/n), "5x",
 		"%.1fx (%.2f s against %.2f s)", reread/saved, saved/n, reread/n)
 	return nil
 }

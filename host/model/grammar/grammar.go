@@ -101,6 +101,23 @@ func (s State) Advance(text string) (State, bool) {
 	return s, true
 }
 
+// Fits tells which texts can come next. It takes each first byte once, which is most of the work of trying a whole vocabulary.
+func (s State) Fits() func(text string) bool {
+	var after [256]*State
+	return func(text string) bool {
+		if text == "" {
+			return true
+		}
+		if after[text[0]] == nil {
+			next, _ := s.Advance(text[:1])
+			after[text[0]] = &next
+		}
+		next := after[text[0]]
+		_, fits := next.Advance(text[1:])
+		return fits && (next.whole || !next.Finished())
+	}
+}
+
 // Forced is the text that must come next, if any.
 func (s State) Forced() string {
 	const longest = 1024 // a schema can require itself for ever

@@ -143,3 +143,20 @@ func FuzzJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestFitsAgreesWithAdvance(t *testing.T) {
+	rule, err := JSON([]byte(`{"type":"array","items":{"type":"integer"}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pieces := []string{"", "[", "[1", "1", "1]", "]", "]]", ", ", " 2", "x", "1x"}
+	for _, before := range []string{"", "[", "[1", "[1]"} {
+		state, _ := rule.Start().Advance(before)
+		fits := state.Fits()
+		for _, piece := range pieces {
+			if _, want := state.Advance(piece); fits(piece) != want {
+				t.Errorf("%q after %q fits: %v", piece, before, !want)
+			}
+		}
+	}
+}

@@ -20,6 +20,8 @@ type vocabulary struct {
 	size int
 	// inert breaks up every special token in a text, so that it is read as ordinary characters.
 	inert func(string) string
+	// special has the few tokens that could end a reply or control it.
+	special map[token]bool
 
 	mu     sync.RWMutex
 	native llama.Vocab
@@ -40,14 +42,16 @@ func newVocabulary(weights llama.Model) *vocabulary {
 	return v
 }
 
-// findSpecials prepares inert. Even when told not to, llama.cpp parses user-defined tokens such as </tool_response>.
+// findSpecials prepares inert and special. Even when told not to, llama.cpp parses user-defined tokens such as </tool_response>.
 func (v *vocabulary) findSpecials() {
 	var pairs []string
+	v.special = map[token]bool{llama.VocabEOS(v.native): true, llama.VocabEOT(v.native): true}
 	for t := range token(v.size) {
 		if llama.VocabGetAttr(v.native, t)&(llama.TokenAttrControl|llama.TokenAttrUserDef|llama.TokenAttrUnknown) == 0 {
 			continue
 		}
 		text := llama.VocabGetText(v.native, t)
+		v.special[t] = true
 		if _, first := utf8.DecodeRuneInString(text); first < len(text) && strings.Trim(text, " \t\n▁") != "" {
 			pairs = append(pairs, text, text[:first]+seam+text[first:])
 		}
@@ -107,7 +111,7 @@ func (v *vocabulary) entry(t token) entry {
 			piece = make([]byte, -n)
 			n = llama.TokenToPiece(v.native, t, piece, 0, true)
 		}
-		v.known[t] = entry{string(piece[:n]), true, llama.VocabIsControl(v.native, t), llama.VocabIsEOG(v.native, t)}
+		v.known[t] = entry{string(piece[:n]), true, v.special[t] && llama.VocabIsControl(v.native, t), v.special[t] && llama.VocabIsEOG(v.native, t)}
 	}
 	return v.known[t]
 }

@@ -110,8 +110,8 @@ func (w *writer) next(logits []float32) []token {
 
 // write samples one token, and adds whatever must follow it.
 func (w *writer) write(logits []float32) []token {
-	vocab := w.engine.vocab
-	t, found := w.sampler.pick(logits, func(t token) bool { return w.allows(vocab.entry(t)) })
+	vocab, fits := w.engine.vocab, w.match.Fits()
+	t, found := w.sampler.pick(logits, func(t token) bool { return w.allows(vocab.entry(t), fits) })
 	if !found || vocab.entry(t).ends {
 		w.phase, w.cut = finished, !found && !w.match.Whole()
 		return nil
@@ -135,7 +135,7 @@ func (w *writer) write(logits []float32) []token {
 	return tokens
 }
 
-func (w *writer) allows(e entry) bool {
+func (w *writer) allows(e entry, fits func(string) bool) bool {
 	constrained := w.phase == shaping || w.phase == calling
 	switch e.text {
 	case chat.ThinkClose:
@@ -153,11 +153,7 @@ func (w *writer) allows(e entry) bool {
 			return false
 		}
 	}
-	if !constrained {
-		return true
-	}
-	_, fits := w.match.Advance(e.text)
-	return fits
+	return !constrained || fits(e.text)
 }
 
 // think takes a piece of thinking. When that ends, or reaches its cap, it returns the tokens that lead on to the answer.
