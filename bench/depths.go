@@ -10,7 +10,7 @@ import (
 )
 
 // depthsSuite runs whole briefs on random weights in the shape of the standard writer. Such weights never stop early,
-// so each stage uses its whole budget. It takes half an hour on two cores, and the quick form leaves it out.
+// so each stage uses its whole budget. It takes 20 minutes on two cores, and the quick form leaves it out.
 func depthsSuite(ctx context.Context, b *bench) error {
 	if b.quick {
 		return nil

@@ -66,8 +66,8 @@ const (
 
 // Where the reranker does not know the language. Chosen on the first halves of qa-xquad.
 const (
-	// A text that covers leastCoverage of the query is at the floor. That declines up to 4% of the questions
-	// on topic, and 55 to 80% of those off it; 0.25 declines up to 7% on topic.
+	// A text that covers leastCoverage of the query is at the floor. By language, that declines up to 6% of
+	// the questions on topic, and 55 to 76% of those whose article was left out.
 	leastCoverage, coverageScale = 0.22, 20
 	// Coverage is cruder than a source's own order, so places count for more, and a later search's start behind the first's.
 	placeForeign, laterPlaces = 8, 2
