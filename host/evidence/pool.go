@@ -118,13 +118,15 @@ func (p *Pool) Add(ctx context.Context, batches []Batch, most int, queries ...st
 // topic, however terse. Where a whole document is asked about, a passage without a word of its title is a notice or a licence.
 func (p *Pool) byHeading(c *passage) float64 {
 	switch {
-	case p.Query == "" && text.Stems(c.Text).Share(c.title) == 0:
-		return c.score - noticeMalus
+	case p.aboutWhole() && text.Stems(c.Text).Share(c.title) == 0:
+		return min(c.score, 0) - noticeMalus
 	case text.Stems(c.heading()).Share(text.Terms(p.Query)) == 1:
 		return max(c.score, p.Reranker.Floor())
 	}
 	return c.score
 }
+
+func (p *Pool) aboutWhole() bool { return p.Document != "" || p.Query == "" }
 
 // narrow picks the passages worth the reranker's time: by their source's order, and by what they would add.
 func (p *Pool) narrow(batches []Batch, most int) []*passage {
@@ -161,7 +163,7 @@ func (p *Pool) unseen(batches []Batch) (fresh []*passage) {
 				continue
 			}
 			c.batch.Asked = c.batch.Asked || p.Document != ""
-			c.sums = (p.Document != "" || p.Query == "") && sumsUp(c)
+			c.sums = p.aboutWhole() && sumsUp(c)
 			if twin := seen[[2]string{c.subject, c.key}]; twin != nil {
 				twin.join(c)
 				continue

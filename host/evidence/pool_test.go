@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fieldnote-go/fieldnote/host/evidence/text"
 	"github.com/fieldnote-go/fieldnote/host/model/scripted"
 	"github.com/fieldnote-go/fieldnote/host/protocol"
 	"github.com/fieldnote-go/fieldnote/sdk"
@@ -95,14 +96,17 @@ func TestANoteIsOnTopicUnderAHeadingWithTheWholeQuestion(t *testing.T) {
 }
 
 func TestADocumentOpensWithItsSubjectAndNoNoticeOrCaption(t *testing.T) {
-	pool := &Pool{Reranker: scripted.Reranker{}}
-	_, err := pool.Add(t.Context(), []Batch{{Asked: true, Passages: []sdk.Passage{
-		{Title: "Elm Mill", Text: "This is a copy of a page that may have changed."},
-		{Title: "Elm Mill", Text: "The mill is on the river.\n\nThe wheel in winter\n\nIt is old."},
-	}}}, 2, "")
-	got := pool.Stretches(Budget{Tokens: 100, Passages: 1, Count: func(s string) int { return len(s) }})
-	if err != nil || len(got) != 1 || got[0].Quote != "The mill is on the river." {
-		t.Errorf("%+v, %v", got, err)
+	for _, pool := range []*Pool{{}, {Query: "Elm Mill", Document: text.Key("Elm Mill")}} {
+		pool.Reranker = scripted.Reranker{}
+		_, err := pool.Add(t.Context(), []Batch{{Asked: true, Passages: []sdk.Passage{
+			{Title: "Elm Mill", Text: "This is a copy of a page that may have changed."},
+			{Title: "Elm Mill", Text: "The mill from the south\n\nKey facts\n\nIt is a mill."},
+			{Title: "Elm Mill", Text: "The mill is on the river.\n\nThe wheel in winter\n\nIt is old."},
+		}}}, 3, pool.Query)
+		got := pool.Stretches(Budget{Tokens: 100, Passages: 1, Count: func(s string) int { return len(s) }})
+		if err != nil || len(got) != 1 || got[0].Quote != "The mill is on the river." {
+			t.Errorf("%+v, %v", got, err)
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ func (p *Pool) Stretches(b Budget) []Item {
 		return nil
 	}
 	passages := p.worthReading(len(p.found))
-	if prose := slices.DeleteFunc(slices.Clone(passages), func(c *passage) bool { return caption.MatchString(c.Text) }); len(prose) > 0 {
+	if prose := slices.DeleteFunc(slices.Clone(passages), isFigure); len(prose) > 0 {
 		passages = prose
 	}
 	// Those that dwell on the line come before those that only touch on it.
@@ -95,6 +95,11 @@ var (
 	concluding = regexp.MustCompile(`(?i)\b(?:we conclude|conclusions?\b|in summary|(?:results|findings|data) (?:\w+ )?(?:show|suggest|indicate|demonstrate|support))`)
 	reporting  = regexp.MustCompile(`\bRESULTS\b|(?i:\bwe (?:found|find|show|introduce|present|propose|report)\b)`)
 )
+
+// isFigure reports that a passage opens with a numbered caption, or with one label after another as a box of facts does.
+func isFigure(c *passage) bool {
+	return caption.MatchString(c.Text) || len(c.sentences) > 1 && !whole(c.sentences[0].plain) && c.sentences[1].isLabel()
+}
 
 // sumsUp reports whether a passage says what its document found.
 func sumsUp(c *passage) bool {
