@@ -197,7 +197,7 @@ func TestSettingUpACorpusSwitchesTheWebOff(t *testing.T) {
 	b := f.tab("/")
 	b.click("[name=source][value=web]")
 	b.click("[name=source][value=web]")
-	b.want(switchedOn, "corpus,web")
+	b.want(switchedOn, "web") // the library is empty
 	b.click("#source-corpus [data-settings]")
 	b.read("document.activeElement.select()")
 	b.keys(notes + kb.Enter)
