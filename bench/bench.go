@@ -31,9 +31,19 @@ func newBench(ctx context.Context, shared string, quick bool) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{quick: quick, shared: shared, scratch: scratch, binary: filepath.Join(scratch, "fieldnote")}
-	_, err = output(exec.CommandContext(ctx, "go", "build", "-o", b.binary, "./cmd/fieldnote"))
+	b := &bench{quick: quick, shared: shared, scratch: scratch}
+	b.binary, err = b.build(ctx, "./cmd/fieldnote")
 	return b, err
+}
+
+// build compiles one of this checkout's commands, once, and gives its path.
+func (b *bench) build(ctx context.Context, command string) (string, error) {
+	path := filepath.Join(b.scratch, filepath.Base(command))
+	_, err := os.Stat(path)
+	if err != nil {
+		_, err = output(exec.CommandContext(ctx, "go", "build", "-o", path, command))
+	}
+	return path, err
 }
 
 // data is the path of a public test set, or of a file in it.

@@ -19,13 +19,8 @@ type timeline struct{ Trunk, Evidence, Token, End float64 }
 
 // embedded prepares a run of that command, which it builds once.
 func (b *bench) embedded(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	path := filepath.Join(b.scratch, "embedded")
-	if _, err := os.Stat(path); err != nil {
-		if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", path, "./bench/embedded")); err != nil {
-			return nil, err
-		}
-	}
-	return exec.CommandContext(ctx, path, args...), nil
+	path, err := b.build(ctx, "./bench/embedded")
+	return exec.CommandContext(ctx, path, args...), err
 }
 
 // A followUp is a Survey, and what is asked of it afterwards.

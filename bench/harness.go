@@ -104,8 +104,8 @@ func hookCost(ctx context.Context, b *bench) error {
 }
 
 func delegating(ctx context.Context, b *bench) error {
-	program := filepath.Join(b.scratch, "delegates")
-	if _, err := output(exec.CommandContext(ctx, "go", "build", "-o", program, "./bench/delegates")); err != nil {
+	program, err := b.build(ctx, "./bench/delegates")
+	if err != nil {
 		return err
 	}
 	runs, err := runLines[struct{ Delegates, InTurn, Together float64 }](exec.CommandContext(ctx, program))

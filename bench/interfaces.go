@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -82,18 +81,19 @@ func byBatch(ctx context.Context, b *bench, project, corpus string, questions []
 }
 
 func byGo(ctx context.Context, b *bench, project, corpus string, questions []question, done func()) error {
-	cmd, err := b.embedded(ctx, slices.Concat([]string{filepath.Join(b.scratch, project), corpus}, wordings(questions))...)
+	cmd, err := b.askInGo(ctx, project, corpus, questions)
 	if err != nil {
 		return err
 	}
 	return eachLine(cmd, done)
 }
 
-func wordings(questions []question) (all []string) {
+func (b *bench) askInGo(ctx context.Context, project, corpus string, questions []question) (*exec.Cmd, error) {
+	args := []string{filepath.Join(b.scratch, project), corpus}
 	for _, q := range questions {
-		all = append(all, q.Question)
+		args = append(args, q.Question)
 	}
-	return all
+	return b.embedded(ctx, args...)
 }
 
 func eachLine(cmd *exec.Cmd, done func()) error {
@@ -151,7 +151,7 @@ func byServe(ctx context.Context, b *bench, project, corpus string, questions []
 
 // stages splits the time of the answers after the first.
 func (b *bench) stages(ctx context.Context, set string, questions []question) error {
-	cmd, err := b.embedded(ctx, slices.Concat([]string{filepath.Join(b.scratch, "stages"), b.data(set, "corpus")}, wordings(questions))...)
+	cmd, err := b.askInGo(ctx, "stages", b.data(set, "corpus"), questions)
 	if err != nil {
 		return err
 	}

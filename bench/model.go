@@ -39,9 +39,8 @@ type race struct {
 }
 
 func (b *bench) race(ctx context.Context, weights string, rounds int) (race, error) {
-	r := race{b, weights, filepath.Join(b.scratch, "decode"), rounds}
-	_, err := output(exec.CommandContext(ctx, "go", "build", "-o", r.decode, "./bench/decode"))
-	return r, err
+	decode, err := b.build(ctx, "./bench/decode")
+	return race{b, weights, decode, rounds}, err
 }
 
 // starterWriter fetches the starter models, and returns the writer's file.
