@@ -53,7 +53,7 @@ func (src source) spreadNegation(claim string, words []text.Word) []string {
 		}
 		affirmed, denied := false, false
 		for _, sentence := range src.sentences {
-			if slices.ContainsFunc(sentence, func(o text.Word) bool { return o.Stem == w.Stem }) {
+			if slices.ContainsFunc(sentence, sameStem(w)) {
 				affirmed, denied = true, denied || len(negated(sentence)) > 0
 			}
 		}

@@ -210,7 +210,7 @@ func (p *Pool) score(ctx context.Context, query string, texts []string) ([]float
 // proseScore stands in where a document is asked about as a whole: its first full sentences are wanted, not its title page.
 func proseScore(t string) float64 {
 	words := text.Words(t)
-	function := len(slices.DeleteFunc(slices.Clone(words), func(w text.Word) bool { return !w.Function }))
+	function := countFunc(words, func(w text.Word) bool { return w.Function })
 	if 5*function < len(words) || !strings.HasSuffix(t, ".") {
 		return -passageGap
 	}

@@ -97,8 +97,8 @@ var hedge = regexp.MustCompile(`(?i)\b(?:may|might|could|probably|possibly|perha
 // and hedges, and gives the reader something of the sentence that the question lacks, of the kind that was asked for.
 func (r *Retelling) Stands(draft string) bool {
 	const fewest = 3 // words
-	words, source := text.Words(draft), text.Stems(r.source)
-	if len(words) < fewest || !whole(draft) || unnamed.MatchString(draft) || r.Strays(draft) || r.garbles(words) {
+	words, source := text.Words(draft), text.Words(r.source)
+	if len(words) < fewest || !whole(draft) || unnamed.MatchString(draft) || r.Strays(draft) || r.garbles(words, source) {
 		return false
 	}
 	for _, h := range hedge.FindAllString(r.source, -1) {
@@ -107,19 +107,20 @@ func (r *Retelling) Stands(draft string) bool {
 			return false
 		}
 	}
-	news := slices.ContainsFunc(words, func(w text.Word) bool { return !w.Function && !r.point.asked[w.Stem] && source[w.Stem] })
-	return news && (r.point.offers(words) || !r.point.offers(text.Words(r.source)))
+	news := slices.ContainsFunc(words, func(w text.Word) bool {
+		return !w.Function && !r.point.asked[w.Stem] && slices.ContainsFunc(source, sameStem(w))
+	})
+	return news && (r.point.offers(words) || !r.point.offers(source))
 }
 
 var prepositions = strings.Fields("at by for from in of on to with")
 
 // garbles reports that a draft has the sentence's words in other roles: it moves more than one part of the sentence,
 // says one twice, makes a subject of what follows a preposition there, or has kept the word that asks.
-func (r *Retelling) garbles(draft []text.Word) bool {
-	source := text.Words(r.source)
+func (r *Retelling) garbles(draft, source []text.Word) bool {
 	next, moved := 0, 0
 	for i, w := range draft {
-		same := func(o text.Word) bool { return o.Stem == w.Stem }
+		same := sameStem(w)
 		first := slices.IndexFunc(source, same)
 		switch ahead := slices.IndexFunc(source[next:], same); {
 		case first < 0 && slices.Contains(questionWords, w.Form) && r.point.asked[w.Stem]:
@@ -138,9 +139,13 @@ func (r *Retelling) garbles(draft []text.Word) bool {
 	return moved > 1
 }
 
-func countFunc(words []text.Word, counts func(text.Word) bool) (n int) {
-	for _, w := range words {
-		if counts(w) {
+func sameStem(w text.Word) func(text.Word) bool {
+	return func(o text.Word) bool { return o.Stem == w.Stem }
+}
+
+func countFunc[T any](items []T, counts func(T) bool) (n int) {
+	for _, item := range items {
+		if counts(item) {
 			n++
 		}
 	}

@@ -28,7 +28,7 @@ func (p *Pool) Stretches(b Budget) []Item {
 	}
 	// Those that dwell on the line come before those that only touch on it.
 	dwells := func(c *passage) float64 {
-		mentions := len(slices.DeleteFunc(slices.Clone(c.sentences), func(s *sentence) bool { return p.mention(s) <= 1 }))
+		mentions := countFunc(c.sentences, func(s *sentence) bool { return p.mention(s) > 1 })
 		return c.worth + dwellBonus*float64(min(mentions, 3)+2*min(mentions, 1))
 	}
 	slices.SortStableFunc(passages, func(x, y *passage) int { return cmp.Compare(dwells(y), dwells(x)) })
